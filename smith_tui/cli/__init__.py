@@ -1,0 +1,1 @@
+"""Flags, then settings, then a one-shot run or the app."""

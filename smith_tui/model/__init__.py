@@ -1,0 +1,1 @@
+"""Plain data: messages, events, actions, change sets and decisions. No I/O."""

@@ -1,0 +1,72 @@
+"""What the gate asks a reviewer, and the answer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from smith_tui.model.actions import Command, ExternalCall
+from smith_tui.model.changes import ChangeSet
+
+Mode = Literal["ask", "edits", "auto", "read-only"]
+Scope = Literal["conversation", "project"]
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    """Reading a file or folder."""
+
+    path: Path
+
+
+Subject = ChangeSet | Command | ExternalCall | Read
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    subject: Subject
+    why: str = ""
+    """Why the gate is asking."""
+    title: str = "Review"
+    landed: bool = False
+    """The changes are already on disk, so a dropped hunk is one to revert."""
+    warnings: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    """The narrow allow rules that "always" would add. Empty where no rule would help."""
+    source: str = ""
+    """Which agent asks, if not the main one."""
+    revised: bool = False
+    """It replaces the proposal just withdrawn, whose comments and choices carry over where they still fit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    text: str
+    path: Path | None = None
+    line: int = 0
+    side: Literal["old", "new"] = "new"
+    quote: str = ""
+    """The line that was commented on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    rules: tuple[str, ...]
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    approved: Subject | None
+    """What to carry out, as the user shaped it. None rejects it all."""
+    reason: str = ""
+    comments: tuple[Comment, ...] = ()
+    edited: frozenset[Path] = frozenset()
+    """Files into which the user typed their own text."""
+    grant: Grant | None = None
+    by_user: bool = True
+    """False where nobody could be asked."""
+
+
+class Reviewer(Protocol):
+    async def review(self, proposal: Proposal) -> Decision:
+        """Wait for a decision. Cancelling withdraws the proposal."""

@@ -1,0 +1,21 @@
+"""Errors whose message is fit to show: what failed, why, and the next step."""
+
+
+class SmithError(Exception):
+    """A failure that is reported in words, never as a traceback."""
+
+
+class SettingsError(SmithError):
+    """Settings or flags are wrong, so Smith does not start."""
+
+
+class ToolError(SmithError):
+    """A call cannot be carried out. The model gets the message as the call's result."""
+
+
+class ProviderError(SmithError):
+    """The provider gave no whole reply, and retrying is over."""
+
+
+class ContextOverflow(ProviderError):
+    """The request is larger than the model's context window."""

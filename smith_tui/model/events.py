@@ -1,0 +1,219 @@
+"""The one union that leaves the agent, for the log, the chat pane, `--json` and plugins."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from smith_tui.model.changes import FileRecord
+from smith_tui.model.messages import AssistantMessage, ToolResult, UserMessage
+
+# Events that are saved. A conversation is the list of these.
+
+
+@dataclass(frozen=True, slots=True)
+class UserSaid:
+    message: UserMessage
+    steers: bool = False
+    """It joined a running turn instead of starting one."""
+    attached: tuple[str, ...] = ()
+    """Names of the attachments, for showing."""
+    type: Literal["user"] = field(default="user", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Replied:
+    """A whole reply. It replaces the deltas since the last `Requested`."""
+
+    message: AssistantMessage
+    type: Literal["reply"] = field(default="reply", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CallEnded:
+    result: ToolResult
+    status: Literal["done", "failed", "rejected", "stopped"] = "done"
+    subject: str = ""
+    summary: str = ""
+    seen: dict[str, str] = field(default_factory=dict)
+    """Digests, by path, of the content that the model now knows."""
+    type: Literal["call_ended"] = field(default="call_ended", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Landed:
+    """Files changed. For a call, this comes before its `CallEnded`."""
+
+    files: tuple[FileRecord, ...]
+    cause: Literal["edit", "command", "undo", "redo", "revert"]
+    turns: tuple[int, ...] = ()
+    """Entry ids of user messages: the turn that made the changes, or the turns undone or redone."""
+    call_id: str = ""
+    uncovered: tuple[str, ...] = ()
+    """Sentences on what changed beyond the reach of undo."""
+    type: Literal["landed"] = field(default="landed", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """Smith tells the model of something that happened outside a call, such as an undo."""
+
+    text: str
+    shown: str = ""
+    """The line that the chat shows for it, if any."""
+    type: Literal["told"] = field(default="told", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded:
+    outcome: Literal["done", "stopped", "failed"]
+    error: str = ""
+    type: Literal["turn_ended"] = field(default="turn_ended", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Compacted:
+    """Older messages leave the context. They stay in the log."""
+
+    summary: str
+    """Stands for everything before `kept_from`. Empty where only tool output before it was cleared."""
+    kept_from: int
+    """The id of the first entry that is sent unchanged."""
+    tokens_before: int = 0
+    tokens_after: int = 0
+    cost: float | None = None
+    type: Literal["compacted"] = field(default="compacted", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Rewound:
+    """The first entry of a new branch: its parent is the entry before the message that was taken back."""
+
+    type: Literal["rewound"] = field(default="rewound", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    name: str
+    type: Literal["named"] = field(default="named", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class RulesChanged:
+    allow: tuple[str, ...]
+    """All the allow rules that this conversation now has."""
+    type: Literal["rules"] = field(default="rules", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class PluginEntry:
+    plugin: str
+    data: Any
+    type: Literal["plugin_entry"] = field(default="plugin_entry", kw_only=True, repr=False)
+
+
+# Events that only show progress.
+
+
+@dataclass(frozen=True, slots=True)
+class Requested:
+    """A request is on its way."""
+
+    model: str
+    purpose: Literal["reply", "summary"] = "reply"
+    type: Literal["requested"] = field(default="requested", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class TextDelta:
+    text: str
+    type: Literal["text_delta"] = field(default="text_delta", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ThinkingDelta:
+    text: str
+    type: Literal["thinking_delta"] = field(default="thinking_delta", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CallDelta:
+    """More of a call's arguments."""
+
+    index: int
+    """Tells the calls of one reply apart."""
+    name: str
+    text: str
+    type: Literal["call_delta"] = field(default="call_delta", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Retrying:
+    """The attempt failed, and its deltas are void."""
+
+    reason: str
+    delay: float
+    attempt: int
+    attempts: int
+    type: Literal["retrying"] = field(default="retrying", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CallState:
+    """Where a call stands. `preparing` is the wait for undo's copy of the project."""
+
+    call_id: str
+    name: str
+    subject: str
+    state: Literal["queued", "running", "reviewing", "preparing"]
+    type: Literal["call_state"] = field(default="call_state", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CallOutput:
+    """Live output. A flood is thinned out; the result holds what the model gets."""
+
+    call_id: str
+    text: str
+    type: Literal["call_output"] = field(default="call_output", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Queued:
+    """The messages that wait to join the running turn."""
+
+    messages: tuple[str, ...]
+    type: Literal["queued"] = field(default="queued", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+    type: Literal["notice"] = field(default="notice", kw_only=True, repr=False)
+
+
+Saved = (
+    UserSaid
+    | Replied
+    | CallEnded
+    | Landed
+    | Told
+    | TurnEnded
+    | Compacted
+    | Rewound
+    | Named
+    | RulesChanged
+    | PluginEntry
+)
+Delta = TextDelta | ThinkingDelta | CallDelta
+Event = Saved | Delta | Requested | Retrying | CallState | CallOutput | Queued | Notice
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A saved event and its place in the conversation's tree."""
+
+    id: int
+    parent: int | None
+    at: float
+    """Seconds since the epoch."""
+    event: Saved

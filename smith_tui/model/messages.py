@@ -1,0 +1,105 @@
+"""Provider-neutral messages."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Stop = Literal["end", "length", "refusal", "paused", "stopped"]
+"""Why a reply ended. `paused` asks to be sent back to continue; `stopped` means that the user cut it short."""
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+    replay: Json | None = None
+    """What the provider that wrote this part needs back, such as a signature. Opaque to everything else."""
+    type: Literal["text"] = field(default="text", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Thinking:
+    text: str
+    replay: Json | None = None
+    type: Literal["thinking"] = field(default="thinking", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    media_type: str
+    data: str = field(repr=False)
+    """Base64."""
+    type: Literal["image"] = field(default="image", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """Exactly as the model sent them: JSON, which may be broken, or a freeform tool's text."""
+    freeform: bool = False
+    replay: Json | None = None
+    type: Literal["call"] = field(default="call", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens of one request. The four counts do not overlap."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    cost: float | None = None
+    """US dollars, where known."""
+
+    @property
+    def total(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.output
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Who wrote a reply. Its `replay` data goes back only where all three match."""
+
+    provider: str
+    wire: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
+class UserMessage:
+    text: str
+    attachments: tuple[Text | Image, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Text | Image, ...]:
+        return (Text(self.text), *self.attachments) if self.text else self.attachments
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantMessage:
+    parts: tuple[Text | Thinking | ToolCall, ...]
+    origin: Origin
+    stop: Stop = "end"
+    usage: Usage = Usage()
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        return tuple(part for part in self.parts if isinstance(part, ToolCall))
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    name: str
+    text: str
+    images: tuple[Image, ...] = ()
+    is_error: bool = False
+
+
+Message = UserMessage | AssistantMessage | ToolResult

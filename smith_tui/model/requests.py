@@ -1,0 +1,59 @@
+"""What is asked of a provider, and where."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from smith_tui.model.messages import Json, Message
+
+Wire = Literal["anthropic", "openai", "openai-chat", "gemini"]
+ThinkingLevel = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """A server that speaks one of the wire formats."""
+
+    name: str
+    wire: Wire
+    base_url: str
+    key_variables: tuple[str, ...] = ()
+    """Environment variables that may hold the key; the first that is set wins."""
+    key_command: str = ""
+    """A shell command that prints the key."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    default_model: str = ""
+    local: bool = False
+    """It needs no key, and is asked which models it has."""
+    like: str = ""
+    """The preset whose deviations from the wire format this server shares; by default, the one of its name."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    id: str
+    context_window: int | None = None
+    max_output: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: Json
+    """For a freeform tool, the form it takes where a provider has only functions: one string, `input`."""
+    freeform: bool = False
+    grammar: str = ""
+    """A Lark grammar for a freeform tool's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    model: str
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    thinking: ThinkingLevel | None = None
+    """None leaves it to the model's usual setting."""
+    cache_key: str = ""
+    """The same for all requests of a conversation."""

@@ -1,0 +1,1 @@
+"""The bundled plugins. Each uses only `smith_tui.api`."""

@@ -1,0 +1,1 @@
+"""The wire formats, retries and the model catalogue."""

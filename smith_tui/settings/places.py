@@ -1,0 +1,53 @@
+"""Where Smith keeps its own files. None of them is inside the user's project."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs.unix import Unix
+
+
+@dataclass(frozen=True)
+class Places:
+    folder: Path
+    """The working folder, which is the project."""
+    config: Path
+    data: Path
+    state: Path
+
+    @classmethod
+    def of(cls, folder: Path) -> "Places":
+        # The XDG layout on macOS too, where users of terminal programs look for it.
+        dirs = Unix("smith")
+        return cls(folder.resolve(), dirs.user_config_path, dirs.user_data_path, dirs.user_state_path)
+
+    @property
+    def conversations(self) -> Path:
+        return self.data / "conversations" / self._project_name
+
+    @property
+    def project_state(self) -> Path:
+        """Trust, "always allow" rules and prompt history."""
+        return self.state / "projects" / self._project_name
+
+    @property
+    def history(self) -> Path:
+        """Earlier content of files, for undo."""
+        return self.data / "history"
+
+    @property
+    def journals(self) -> Path:
+        """Commits in progress."""
+        return self.data / "journals"
+
+    @property
+    def output(self) -> Path:
+        """The whole output of commands that printed more than the model is sent."""
+        return self.data / "output"
+
+    @property
+    def _project_name(self) -> str:
+        readable = re.sub(r"[^A-Za-z0-9._-]+", "-", self.folder.name)[:40]
+        return f"{readable}-{hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:12]}"

@@ -1,0 +1,69 @@
+"""Every setting, with its type and default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from smith_tui.model.decisions import Mode
+from smith_tui.model.requests import ThinkingLevel, Wire
+
+
+@dataclass(frozen=True)
+class Permissions:
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ProviderSettings:
+    """A named provider. Under a preset's name, it changes that preset."""
+
+    wire: Wire | None = None
+    base_url: str = ""
+    key_variable: str = ""
+    key_command: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    context_window: int | None = None
+    thinking: ThinkingLevel | None = None
+    dialect: str = ""
+
+
+@dataclass(frozen=True)
+class UndoSettings:
+    max_megabytes: int = 1024
+    max_days: int = 30
+    max_file_megabytes: int = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    provider: str = ""
+    model: str = ""
+    base_url: str = ""
+    context_window: int | None = None
+    thinking: ThinkingLevel | None = None
+    mode: Mode = "ask"
+    tools: tuple[str, ...] | None = None
+    """None offers them all."""
+    dialect: str = ""
+    plugins: tuple[str, ...] = ()
+    theme: str = ""
+    """Empty follows the terminal's background."""
+    notify: bool = True
+    kitty_keyboard: bool = True
+    idle_timeout: float = 300
+    """Seconds that a provider may stay silent."""
+    permissions: Permissions = Permissions()
+    undo: UndoSettings = UndoSettings()
+    providers: Mapping[str, ProviderSettings] = field(default_factory=dict)
+    models: Mapping[str, ModelSettings] = field(default_factory=dict)
+    """By model id; `*` stands for any text."""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """Keys by action."""
+    plugin: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each plugin's own settings, by its name."""
