@@ -63,8 +63,6 @@ class Decision:
     edited: frozenset[Path] = frozenset()
     """Files into which the user typed their own text."""
     grant: Grant | None = None
-    by_user: bool = True
-    """False where nobody could be asked."""
 
 
 class Reviewer(Protocol):

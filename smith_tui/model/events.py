@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from smith_tui.model.changes import FileRecord
-from smith_tui.model.messages import AssistantMessage, ToolResult, UserMessage
+from smith_tui.model.messages import AssistantMessage, ToolResult, Usage, UserMessage
 
 # Events that are saved. A conversation is the list of these.
 
@@ -33,6 +33,8 @@ class CallEnded:
     status: Literal["done", "failed", "rejected", "stopped"] = "done"
     subject: str = ""
     summary: str = ""
+    feedback: str = ""
+    """The part of the result that reports the user's review. It outlives compaction."""
     seen: dict[str, str] = field(default_factory=dict)
     """Digests, by path, of the content that the model now knows."""
     type: Literal["call_ended"] = field(default="call_ended", kw_only=True, repr=False)
@@ -79,8 +81,15 @@ class Compacted:
     """The id of the first entry that is sent unchanged."""
     tokens_before: int = 0
     tokens_after: int = 0
-    cost: float | None = None
     type: Literal["compacted"] = field(default="compacted", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Spent:
+    """A request on the side, for a summary or by a nested agent."""
+
+    usage: Usage
+    type: Literal["spent"] = field(default="spent", kw_only=True, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +208,7 @@ Saved = (
     | Told
     | TurnEnded
     | Compacted
+    | Spent
     | Rewound
     | Named
     | RulesChanged
