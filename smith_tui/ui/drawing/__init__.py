@@ -1,0 +1,1 @@
+"""What every line-drawn widget shares: safe text, wrapping, highlighting and painting."""

@@ -1,0 +1,105 @@
+"""A widget that draws only its visible rows, and repaints only those that changed."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from smith_tui.ui.theme import Theme
+
+if TYPE_CHECKING:
+    from smith_tui.ui.themed import ThemedApp
+
+_WHEEL_ROWS = 3
+
+
+class LineView(Widget):
+    """A subclass keeps its own scroll position, implements `draw`, and calls `repaint` after a change.
+
+    Content never causes a layout. CSS sets the size and margin only: borders, padding and colours are not drawn.
+    """
+
+    ALLOW_SELECT = False
+    GROUND: ClassVar[str] = "background"
+    """The role that lies under everything."""
+
+    _frame: Sequence[tuple[Strip, Strip]] = ()
+    """Each row as `draw` gave it, and as it is painted."""
+    _frame_size: Size | None = None
+    _stale = True
+
+    @property
+    def looks(self) -> Theme:
+        return cast("ThemedApp[Any]", self.app).looks
+
+    def draw(self, width: int, height: int) -> Sequence[Strip]:
+        """The visible rows. They are cropped or padded to fit. Returning the same `Strip` again costs nothing."""
+        raise NotImplementedError
+
+    def scroll_lines(self, rows: int) -> None:
+        """The wheel turned. Positive is down."""
+
+    def restyle(self) -> None:
+        """The theme changed. A subclass first drops whatever it has cached."""
+        self._frame = ()
+        self.refresh()
+
+    def repaint(self) -> None:
+        """Draw now, and send the terminal the rows that changed."""
+        if self._stale or self._frame_size != self.size:
+            self.refresh()
+            return
+        before = self._frame
+        self._draw_frame()
+        width = self.size.width
+        pairs = enumerate(zip(before, self._frame, strict=True))
+        if changed := [Region(0, y, width, 1) for y, (old, new) in pairs if old[1] is not new[1] and old[1] != new[1]]:
+            self.refresh(*changed)
+
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        if repaint and not regions:
+            self._stale = True
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._stale or self._frame_size != self.size:
+            self._draw_frame()
+        rows = [painted for _, painted in self._frame[crop.y : crop.bottom]]
+        if crop.column_span != (0, self.size.width):
+            return [row.crop(crop.x, crop.right) for row in rows]
+        return rows
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.scroll_lines(-_WHEEL_ROWS)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.scroll_lines(_WHEEL_ROWS)
+
+    def _draw_frame(self) -> None:
+        width, height = size = self.size
+        known = {id(drawn): painted for drawn, painted in self._frame} if size == self._frame_size else {}
+        rows = list(self.draw(width, height)[:height]) if width and height else []
+        rows += [_EMPTY] * (height - len(rows))
+        for row in rows:
+            if id(row) not in known:
+                known[id(row)] = self._paint(row, width)
+        self._frame = [(row, known[id(row)]) for row in rows]
+        self._frame_size, self._stale = size, False
+
+    def _paint(self, row: Strip, width: int) -> Strip:
+        ground = self.looks.style(self.GROUND)
+        segments = [Segment(text, ground + style if style else ground) for text, style, _ in row]
+        if row.cell_length > width:
+            segments = Segment.adjust_line_length(segments, width, ground)
+        elif row.cell_length < width:
+            segments.append(Segment(" " * (width - row.cell_length), ground))
+        return Strip(segments, width)
+
+
+_EMPTY = Strip([], 0)
