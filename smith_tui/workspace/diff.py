@@ -1,0 +1,251 @@
+"""The line diff that hunks, patches and merges share."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from smith_tui.model.changes import FileChange, FileState
+from smith_tui.workspace.text import decode, is_binary
+
+Kind = Literal["new", "deleted", "modified", "moved", "binary", "mode", "link"]
+
+CONTEXT = 3
+NO_NEWLINE = "\\ No newline at end of file"
+PATCH_LINE_LIMIT = 1000
+
+# The exact diff is quadratic and holds the interpreter's lock. At this size it takes a few milliseconds.
+_WINDOW = 4000
+
+
+class Difference(NamedTuple):
+    """`old[old_start:old_end]` became `new[new_start:new_end]`. Either range may be empty."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    kind: Kind
+    added: int
+    removed: int
+    patch: str
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Only LF ends a line, where `str.splitlines` would also cut at a form feed or U+2028."""
+    *whole, rest = text.split("\n")
+    lines = [line + "\n" for line in whole]
+    return [*lines, rest] if rest else lines
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Difference]:
+    """Where two sequences differ, in order, with at least one equal item between any two differences."""
+    found: list[Difference] = []
+    for difference in _compare(old, new, Difference(0, len(old), 0, len(new)), anchor=True):
+        if found and found[-1].old_end == difference.old_start:
+            found[-1] = found[-1]._replace(old_end=difference.old_end, new_end=difference.new_end)
+        else:
+            found.append(difference)
+    return _slide(old, new, found)
+
+
+def group(found: Sequence[Difference], context: int = CONTEXT) -> list[Sequence[Difference]]:
+    """Differences whose context would touch, together."""
+    starts = [i for i, each in enumerate(found) if not i or each.old_start - found[i - 1].old_end > 2 * context]
+    return [found[start:end] for start, end in zip(starts, [*starts[1:], len(found)], strict=False)]
+
+
+def kind_of(change: FileChange) -> Kind:
+    states = [state for state in (change.before, change.after) if state]
+    if change.moved_from:
+        return "moved"
+    if any(state.is_link for state in states):
+        return "link"
+    if change.before is None:
+        return "new"
+    if change.after is None:
+        return "deleted"
+    if change.before.data == change.after.data:
+        return "mode"
+    return "binary" if any(is_binary(state.data) for state in states) else "modified"
+
+
+def summarize(change: FileChange, max_lines: int = 400) -> Summary:
+    """What the log keeps of a change. The counts cover all of it, even where the patch is cut."""
+    old, new = _lines(change.before, change.after, change.path)
+    found = differences(old, new)
+    added = sum(each.new_end - each.new_start for each in found)
+    removed = sum(each.old_end - each.old_start for each in found)
+    return Summary(kind_of(change), added, removed, _patch(old, new, found, max_lines))
+
+
+def unified(before: FileState | None, after: FileState | None, path: Path, max_lines: int = 400) -> str:
+    """The hunks of a unified diff, without file headers. Empty for binary files. A cut is stated after a backslash."""
+    return summarize(FileChange(path, before, after), max_lines).patch
+
+
+def _lines(before: FileState | None, after: FileState | None, path: Path) -> tuple[list[str], list[str]]:
+    if any(state and is_binary(state.data) for state in (before, after)):
+        return [], []
+    old, new = (split_lines(decode(state.data, path).text) if state else [] for state in (before, after))
+    return old, new
+
+
+def _patch(old: list[str], new: list[str], found: list[Difference], max_lines: int) -> str:
+    lines = _patch_lines(old, new, found)
+    shown = list(islice(lines, max_lines))
+    if more := sum(1 for _ in lines):
+        shown.append(f"\\ {more:,} more {'line' if more == 1 else 'lines'}\n")
+    return "".join(shown)
+
+
+def _patch_lines(old: list[str], new: list[str], found: list[Difference]) -> Iterator[str]:
+    for hunk in group(found):
+        first, last = hunk[0], hunk[-1]
+        above, below = min(CONTEXT, first.old_start), min(CONTEXT, len(old) - last.old_end)
+        old_range = _range(first.old_start - above, last.old_end + below)
+        new_range = _range(first.new_start - above, last.new_end + below)
+        yield f"@@ -{old_range} +{new_range} @@\n"
+        at = first.old_start - above
+        for each in hunk:
+            yield from _signed(" ", old[at : each.old_start])
+            yield from _signed("-", old[each.old_start : each.old_end])
+            yield from _signed("+", new[each.new_start : each.new_end])
+            at = each.old_end
+        yield from _signed(" ", old[at : at + below])
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + 1 if end > start else start},{end - start}"
+
+
+def _signed(sign: str, lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        if len(line) > PATCH_LINE_LIMIT:
+            yield f"{sign}{line[:PATCH_LINE_LIMIT]}…\n"
+        elif line.endswith("\n"):
+            yield sign + line
+        else:
+            yield f"{sign}{line}\n{NO_NEWLINE}\n"
+
+
+def _compare(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference, anchor: bool) -> Iterator[Difference]:
+    a, a_end, b, b_end = part
+    while a < a_end and b < b_end and old[a] == new[b]:
+        a, b = a + 1, b + 1
+    while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
+        a_end, b_end = a_end - 1, b_end - 1
+    if a == a_end and b == b_end:
+        return
+    part = Difference(a, a_end, b, b_end)
+    if a == a_end or b == b_end:
+        yield part
+    elif max(a_end - a, b_end - b) <= _WINDOW:
+        yield from _exactly(old, new, part)
+    elif anchor:
+        for i, j in [*_anchors(old, new, part), (a_end, b_end)]:
+            if i > a or j > b:
+                yield from _compare(old, new, Difference(a, i, b, j), anchor=False)
+            a, b = i + 1, j + 1
+    else:
+        yield from _by_window(old, new, part)
+
+
+def _exactly(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> Iterator[Difference]:
+    a, a_end, b, b_end = part
+    # Numbers stand in for the items because rapidfuzz compares hashes, and a collision would hide a change.
+    numbers: dict[Hashable, int] = {}
+    left = [numbers.setdefault(item, len(numbers)) for item in old[a:a_end]]
+    right = [numbers.get(item, len(numbers)) for item in new[b:b_end]]
+    if min(right, default=len(numbers)) == len(numbers):
+        yield part
+        return
+
+    from rapidfuzz.distance import Indel
+
+    i = j = 0
+    for block in Indel.editops(left, right).as_matching_blocks():
+        if block.a > i or block.b > j:
+            yield Difference(a + i, a + block.a, b + j, b + block.b)
+        i, j = block.a + block.size, block.b + block.size
+
+
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> list[tuple[int, int]]:
+    """The longest run of items that occur once on each side and in the same order, as in patience diff."""
+    in_old = Counter(old[i] for i in range(part.old_start, part.old_end))
+    in_new: dict[Hashable, int] = {}
+    for j in range(part.new_start, part.new_end):
+        in_new[new[j]] = -1 if new[j] in in_new else j
+    pairs = [
+        (i, j)
+        for i in range(part.old_start, part.old_end)
+        if in_old[old[i]] == 1 and (j := in_new.get(old[i], -1)) >= 0
+    ]
+    tops: list[int] = []
+    top_pairs: list[int] = []
+    previous: list[int] = []
+    for index, (_, j) in enumerate(pairs):
+        pile = bisect_left(tops, j)
+        previous.append(top_pairs[pile - 1] if pile else -1)
+        tops[pile : pile + 1], top_pairs[pile : pile + 1] = [j], [index]
+    run = []
+    index = top_pairs[-1] if top_pairs else -1
+    while index >= 0:
+        run.append(pairs[index])
+        index = previous[index]
+    return run[::-1]
+
+
+def _by_window(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> Iterator[Difference]:
+    """A correct diff of a long stretch without landmarks, though perhaps not the shortest."""
+    a, a_end, b, b_end = part
+    while a < a_end and b < b_end:
+        window = Difference(a, min(a + _WINDOW, a_end), b, min(b + _WINDOW, b_end))
+        found = list(_exactly(old, new, window))
+        a, b = window.old_end, window.new_end
+        if found and found[-1] != window and (found[-1].old_end, found[-1].new_end) == (a, b):
+            # The window's edge may be all that made this a difference, so the next window starts at it.
+            a, _, b, _ = found.pop()
+        yield from found
+    if a < a_end or b < b_end:
+        yield Difference(a, a_end, b, b_end)
+
+
+def _slide(old: Sequence[Hashable], new: Sequence[Hashable], found: list[Difference]) -> list[Difference]:
+    """Move each pure insertion or removal to where it reads best, among the places that give the same result."""
+    slid: list[Difference] = []
+    for index, each in enumerate(found):
+        if each.old_start == each.old_end:
+            items, start, end = new, each.new_start, each.new_end
+        elif each.new_start == each.new_end:
+            items, start, end = old, each.old_start, each.old_end
+        else:
+            slid.append(each)
+            continue
+        room_above = each.old_start - (slid[-1].old_end + 1 if slid else 0)
+        room_below = (found[index + 1].old_start - 1 if index + 1 < len(found) else len(old)) - each.old_end
+        shift = _best_shift(items, start, end, room_above, room_below)
+        slid.append(Difference(*(edge + shift for edge in each)))
+    return slid
+
+
+def _best_shift(items: Sequence[Hashable], start: int, end: int, room_above: int, room_below: int) -> int:
+    up = down = 0
+    while up < min(room_above, 50) and items[start - up - 1] == items[end - up - 1]:
+        up += 1
+    while down < min(room_below, 50) and items[start + down] == items[end + down]:
+        down += 1
+    # The lowest place that ends in a blank line keeps a function or paragraph whole.
+    shifts = range(down, -up - 1, -1)
+    return next((shift for shift in shifts if _is_blank(items[end + shift - 1])), down)
+
+
+def _is_blank(item: Hashable) -> bool:
+    return isinstance(item, str | bytes) and item.isspace()
