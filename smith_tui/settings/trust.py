@@ -1,0 +1,117 @@
+"""A project's `.smith` folder counts only in the very state in which the user saw and trusted it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from smith_tui.model.changes import digest
+from smith_tui.model.errors import SettingsError
+from smith_tui.settings.places import Places
+from smith_tui.settings.stored import Stored
+from smith_tui.settings.textfile import decode, read_bytes
+
+MAX_ENTRIES = 500
+MAX_BYTES = 4_000_000
+
+# These come and go without anyone editing the project.
+_LITTER = ("__pycache__", ".DS_Store")
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectFile:
+    name: str
+    """From the project, such as `.smith/config.toml`."""
+    text: str
+    """Empty for a binary file."""
+    digest: str
+    is_binary: bool
+    is_changed: bool
+    """It is new or different since the user last trusted the folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trusted:
+    files: tuple[ProjectFile, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Untrusted:
+    """What to show the user before they decide."""
+
+    files: tuple[ProjectFile, ...]
+    was_trusted: bool = False
+    """The user trusted an earlier state, whose settings no longer count."""
+    problem: str = ""
+    """Why the folder cannot be shown whole, and so cannot be trusted."""
+
+
+def examine(places: Places) -> Trusted | Untrusted | None:
+    """None where the project has no files of its own for Smith."""
+    try:
+        seen = _record(places).read()
+    except SettingsError:
+        seen = {}  # The safe reading of a damaged record: ask again.
+    try:
+        files = tuple(_read_files(places, seen))
+    except SettingsError as error:
+        return Untrusted((), bool(seen), str(error))
+    if not files:
+        return None
+    return Trusted(files) if _digests(files) == seen else Untrusted(files, bool(seen))
+
+
+def trust(places: Places, untrusted: Untrusted) -> None:
+    """Record what was shown, whatever the folder holds by now."""
+    if untrusted.problem:
+        raise SettingsError(untrusted.problem)
+    _record(places).write(_digests(untrusted.files))
+
+
+def _record(places: Places) -> Stored[dict[str, str]]:
+    return Stored(places.project_state / "trust.json", "files", {})
+
+
+def _digests(files: tuple[ProjectFile, ...]) -> dict[str, str]:
+    return {file.name: file.digest for file in files}
+
+
+def _read_files(places: Places, seen: dict[str, str]) -> Iterator[ProjectFile]:
+    top = places.folder / ".smith"
+    if not os.path.isdir(top):
+        return
+    too_large = SettingsError(
+        f"{top}: too much to review (over {MAX_ENTRIES} entries or {MAX_BYTES:,} bytes). Move the rest elsewhere."
+    )
+    # In a home folder, the user's own settings and state may be in there or linked from there.
+    own = {os.path.realpath(folder) for folder in (places.config, places.data, places.state)}
+    paths = list(islice(_walk(top, own), MAX_ENTRIES + 1))
+    if len(paths) > MAX_ENTRIES:
+        raise too_large
+    size = 0
+    for path in sorted(path for path in paths if not os.path.isdir(path)):
+        data = read_bytes(path, MAX_BYTES)
+        if (size := size + len(data)) > MAX_BYTES:
+            raise too_large
+        try:
+            text, is_binary = decode(data, path).text, False
+        except SettingsError:
+            text, is_binary = "", True
+        name, content = str(path.relative_to(places.folder)), digest(data)
+        yield ProjectFile(name, text, content, is_binary, is_changed=seen.get(name) != content)
+
+
+def _walk(folder: Path, skipped: set[str]) -> Iterator[Path]:
+    """Follows links, since whatever loads from the folder will."""
+    real = os.path.realpath(folder)
+    if real in skipped:
+        return
+    try:
+        with os.scandir(folder) as entries:
+            for path in (Path(entry) for entry in entries if entry.name not in _LITTER):
+                yield path
+                if os.path.isdir(path):
+                    yield from _walk(path, skipped | {real})
+    except OSError as error:
+        raise SettingsError(f"{folder}: cannot be listed ({error.strerror}). Check its permissions.") from None
