@@ -1,0 +1,1 @@
+"""Where the user writes: the text box, its history, completion and pastes."""

@@ -1,0 +1,1 @@
+"""The terminal itself: keys, modes, title, clipboard and the external editor."""
