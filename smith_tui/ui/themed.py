@@ -34,6 +34,8 @@ class ThemedApp(App[Result]):
     def _fit(self, theme: Theme) -> Theme:
         if self._colorless:
             return theme.without_color()
+        if not os.isatty(2):  # Textual draws on standard error; a headless run has every colour
+            return theme
         match self.console.color_system:
             case "256":
                 return theme.in_256_colors()
