@@ -1,0 +1,204 @@
+"""Write all of a change set or none of it, whatever fails and whenever the process dies."""
+
+import errno
+import os
+import stat
+import threading
+from collections.abc import Collection
+from pathlib import Path
+
+from smith_tui.model.changes import ChangeSet, FileChange, FileState
+from smith_tui.model.errors import SmithError, ToolError
+from smith_tui.workspace.disk import state_of
+from smith_tui.workspace.journal import Journal, abandoned, journalled
+from smith_tui.workspace.stale import in_the_way, is_folder, same, stale_paths
+from smith_tui.workspace.writing import Staging, missing_folders, remove_empty
+
+_ONE_AT_A_TIME = threading.Lock()
+_NEXT_STEPS = {
+    errno.ENOSPC: "Free some space and try again.",
+    errno.EDQUOT: "Free some space and try again.",
+    errno.EACCES: "Check the permissions of it and of its folder.",
+    errno.EPERM: "Check the permissions of it and of its folder.",
+}
+
+
+class Stale(SmithError):
+    """The disk is no longer as the changes expect it. Nothing was written."""
+
+    def __init__(self, paths: tuple[Path, ...]) -> None:
+        more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+        super().__init__(f"{', '.join(map(str, paths[:5]))}{more} changed on disk, so nothing was written.")
+        self.paths = paths
+
+
+class CommitError(SmithError):
+    """The system refused a write."""
+
+
+def commit(changes: ChangeSet, journals: Path) -> None:
+    """Check every `before` against the disk, then write all the files or none."""
+    with _ONE_AT_A_TIME:
+        _require_fresh(changes)
+        _require_writable(changes)
+        _land(changes, journals, unlink=())
+
+
+def restore(changes: ChangeSet, journals: Path, made: Collection[Path] = ()) -> None:
+    """Commit changes that take others back. As those may have overridden a read-only file, so may these.
+
+    `made` holds the folders and hard links that those changes made. Such a folder goes if it is left empty,
+    and such a link is replaced instead of written through.
+    """
+    with _ONE_AT_A_TIME:
+        _require_fresh(changes)
+        _land(changes, journals, unlink=made)
+        emptied = {folder for change in changes.changes if not change.after for folder in change.path.parents}
+        remove_empty(emptied.intersection(made))
+
+
+def recover(journals: Path) -> list[str]:
+    """Roll back the commits of processes that died. Returns what the user should be told."""
+    told: list[str] = []
+    for path in sorted(journals.glob("*.journal")):
+        try:
+            with abandoned(path) as journal:
+                told += _recover(journal) if journal else []
+        except FileNotFoundError:
+            continue
+        except (OSError, SmithError) as error:
+            told.append(f"An interrupted change, recorded in {path}, could not be rolled back. {error}")
+    return told
+
+
+def _require_fresh(changes: ChangeSet) -> None:
+    if paths := stale_paths(changes):
+        raise Stale(paths)
+
+
+def _require_writable(changes: ChangeSet) -> None:
+    """Replacing a file needs only its folder's permission, so the file's own is checked here."""
+    for change in changes.changes:
+        before, after = change.before, change.after
+        if not before or not after or before.is_link or before.data == after.data:
+            continue
+        if not before.mode & 0o222 or not os.access(change.path, os.W_OK):
+            raise CommitError(f"{change.path} is read-only, so nothing was written. Make it writable first.")
+
+
+def _require_links_agree(changes: ChangeSet, unlink: Collection[Path]) -> None:
+    first: dict[tuple[int, int], FileChange] = {}
+    for change in changes.changes:
+        if change.before and change.after and not change.after.is_link and change.path not in unlink:
+            status = change.path.lstat()
+            other = first.setdefault((status.st_dev, status.st_ino), change)
+            if other.after != change.after and stat.S_ISREG(status.st_mode):
+                raise CommitError(
+                    f"{other.path} and {change.path} are one file, so nothing was written. Change it under one name."
+                )
+
+
+def _land(changes: ChangeSet, journals: Path, unlink: Collection[Path]) -> None:
+    real = tuple(change for change in changes.changes if not same(change.before, change.after))
+    if not real:
+        return
+    new_folders = {folder for change in real if not change.before for folder in missing_folders(change.path)}
+    journal = Journal(os.urandom(6).hex(), real, tuple(sorted(new_folders)))
+    staging = Staging(journal.name, real)
+    try:
+        _require_links_agree(changes, unlink)
+        with journalled(journal, journals) as note:
+            try:
+                staging.prepare(unlink)
+                _require_fresh(changes)  # Preparing takes time, in which the user may have saved.
+            except BaseException:
+                staging.discard()
+                note.unlink()
+                raise
+            try:
+                staging.land()
+            except BaseException:
+                _give_up(journal)
+                note.unlink()
+                raise
+            note.unlink()
+    except OSError as error:
+        what = error.filename or f"the journal in {journals}"
+        step = _NEXT_STEPS.get(error.errno or 0, "")
+        raise CommitError(f"Cannot write {what}: {error.strerror}. No file was changed. {step}".strip()) from None
+
+
+def _give_up(journal: Journal) -> None:
+    try:
+        _roll_back(journal)
+    except OSError as error:
+        raise CommitError(
+            f"A write failed, and {error.filename} could not be put back: {error.strerror}. "
+            "The old content is saved. Fix the cause and start Smith again, which restores it."
+        ) from None
+
+
+def _recover(journal: Journal) -> list[str]:
+    others = len(journal.changes) - 1
+    what = f"A change to {journal.changes[0].path}" + (f" and {others} more" if others else "")
+    if all(same(_found(change.path), change.after) for change in journal.changes):
+        Staging(journal.name, journal.changes).discard()
+        return [f"{what} was interrupted, but all of it had been written."]
+    left = _roll_back(journal)
+    return [
+        f"{what} was interrupted, and has been rolled back.",
+        *(f"{path} has changed since then, and was left as it is." for path in left),
+    ]
+
+
+def _roll_back(journal: Journal) -> list[Path]:
+    """Put back the files that hold what the commit wrote. Returns those that hold something else."""
+    Staging(journal.name, journal.changes).discard()
+    back, left = [], []
+    for change in journal.changes:
+        found = _found(change.path)
+        if same(found, change.before):
+            continue
+        if same(found, change.after) or _is_half_written(found, change):
+            back.append(FileChange(change.path, found, change.before))
+        else:
+            left.append(change.path)
+    blocked = set(stale_paths(ChangeSet(tuple(back))))
+    # The names of the temporary files must stay the same, in case this too is interrupted.
+    wanted = {change.path: change for change in back if change.path not in blocked}
+    staging = Staging(journal.name, [wanted.get(one.path, FileChange(one.path, None, None)) for one in journal.changes])
+    try:
+        staging.prepare()
+        staging.land()
+    except BaseException:
+        staging.discard()
+        raise
+    remove_empty(journal.new_folders)
+    return left + sorted(blocked)
+
+
+def _found(path: Path) -> FileState | None:
+    try:
+        return None if in_the_way(path) or is_folder(path) else state_of(path)
+    except ToolError:
+        return None
+
+
+def _is_half_written(found: FileState | None, change: FileChange) -> bool:
+    """Whether it is the start of one version on top of the other, as a write in place leaves it."""
+    if not found or not change.before or not change.after or found.is_link:
+        return False
+    data, old, new = found.data, change.before.data, change.after.data
+    if data in (old, new) and found.mode not in (
+        change.before.mode,
+        change.before.mode | stat.S_IWUSR,
+        change.after.mode,
+    ):
+        return False
+    if len(data) < min(len(old), len(new)):
+        return False
+    for top, bottom in ((new, old), (old, new)):
+        written = len(os.path.commonprefix([data, top]))
+        if data[written:] == bottom[written : len(data)] and (len(data) >= len(bottom) or written == len(top)):
+            return True
+    return False
