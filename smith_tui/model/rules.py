@@ -6,8 +6,6 @@ from difflib import SequenceMatcher
 
 from smith_tui.model.errors import SettingsError
 
-LITERAL_STAR = "[*]"
-
 _FORM = re.compile(r"([A-Za-z_][\w*.:-]*)[ \t]*(?:\((.*)\))?", re.DOTALL)
 _KINDS = {"bash": "bash", "read": "read", "edit": "edit", "write": "edit"}
 _COVERED_BY = {"grep": "read", "find": "read", "ls": "read", "shell": "bash", "sh": "bash"}

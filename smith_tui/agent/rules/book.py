@@ -1,0 +1,178 @@
+"""The allow and deny rules in force, and their verdict on what a model wants to do."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from smith_tui.agent.rules import suggest
+from smith_tui.agent.rules.commands import CommandPattern, Part, spellings
+from smith_tui.agent.rules.files import AllowedFiles, DeniedFiles, real
+from smith_tui.agent.rules.reach import TooTangled, reach_of
+from smith_tui.agent.rules.script import parse
+from smith_tui.agent.rules.wildcard import Wildcard
+from smith_tui.model.actions import Command, ExternalCall
+from smith_tui.model.changes import ChangeSet
+from smith_tui.model.decisions import Read, Subject
+from smith_tui.model.errors import SettingsError
+from smith_tui.model.paths import shorten
+from smith_tui.model.rules import Rule, parse_rule
+from smith_tui.settings.places import Places
+
+_MAX_SUGGESTION = 1000
+_MAX_SUGGESTIONS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    kind: Literal["allow", "deny", "none"]
+    why: str = ""
+    """A short phrase for the review or the model. May be empty where there is no rule of the kind at all."""
+
+
+class Rules:
+    def __init__(self, folder: Path, allow: Iterable[str], deny: Iterable[str]) -> None:
+        """Raises `SettingsError` for a malformed rule."""
+        places = Places.of(folder)
+        self._folder = str(places.folder)
+        self._allow = [parse_rule(text) for text in allow]
+        self._deny = [parse_rule(text) for text in deny]
+        own = [real(str(own)) for own in (places.config, places.data, places.state)]
+        self._readable = AllowedFiles(_of(self._allow, "read"), self._folder, own)
+        self._editable = AllowedFiles(_of(self._allow, "edit"), self._folder, own)
+        self._unreadable = DeniedFiles(_of(self._deny, "read"), self._folder)
+        self._uneditable = DeniedFiles(_of(self._deny, "edit"), self._folder)
+        self._runnable = [CommandPattern(rule.pattern) for rule in _of(self._allow, "bash") if rule.pattern]
+        self._unrunnable = [(rule, CommandPattern(rule.pattern or "*")) for rule in _of(self._deny, "bash")]
+
+    def judge(self, subject: Subject) -> Verdict:
+        self._unreadable.forget_links()
+        self._uneditable.forget_links()
+        if why := self._why_denied(subject):
+            return Verdict("deny", why)
+        match subject:
+            case Command(text):
+                return self._judge_command(text.strip(" \t\n"))
+            case ExternalCall(name):
+                missing = "" if _rule_for_call(self._allow, subject) else name
+            case Read() | ChangeSet():
+                missing = next((shorten(path, Path(self._folder)) for path in self._paths_not_allowed(subject)), "")
+        return Verdict("none", f"{missing} is not allowed by any rule") if missing else Verdict("allow")
+
+    def hides(self, path: Path) -> bool:
+        """Whether a search must leave it out."""
+        return bool(self._unreadable and self._unreadable.rule_for(self._absolute(path)))
+
+    def suggest(self, subject: Subject) -> tuple[str, ...]:
+        """Narrow rules that would allow what is not yet allowed. None where no rule of a readable size would."""
+        if self.judge(subject).kind != "none":
+            return ()
+        rules = tuple(dict.fromkeys(self._suggestions(subject)))
+        if len(rules) > _MAX_SUGGESTIONS or any(
+            len(rule) > _MAX_SUGGESTION or not rule.isprintable() for rule in rules
+        ):
+            return ()
+        try:
+            widened = Rules(Path(self._folder), [*(rule.text for rule in self._allow), *rules], ())
+        except SettingsError:
+            return ()
+        return rules if widened.judge(subject).kind == "allow" else ()
+
+    def _why_denied(self, subject: Subject) -> str:
+        match subject:
+            case Command():
+                return self._why_command_denied(subject)
+            case ExternalCall():
+                rule = _rule_for_call(self._deny, subject)
+                return f"the rule {rule.text} denies it" if rule else ""
+            case Read(path):
+                return self._why_file_denied([(self._absolute(path), False)])
+            case ChangeSet():
+                return self._why_file_denied((self._absolute(path), True) for path in subject.paths)
+
+    def _why_file_denied(self, files: Iterable[tuple[str, bool]]) -> str:
+        for path, changes in files:
+            if rule := self._unreadable.rule_for(path) or (self._uneditable.rule_for(path) if changes else None):
+                return f"the rule {rule.text} denies {_brief(shorten(os.path.normpath(path), Path(self._folder)))}"
+        return ""
+
+    def _why_command_denied(self, command: Command) -> str:
+        guards_files = self._unreadable or self._uneditable
+        if not self._unrunnable and not guards_files:
+            return ""
+        try:
+            reach = reach_of(command.text)
+        except TooTangled:
+            return "it is nested too deeply to check against the deny rules"
+        texts = {text for words in reach.commands for text in spellings(words)}
+        if self._unrunnable:
+            texts.add(" ".join(command.text.split()))
+        for rule, pattern in self._unrunnable:
+            if any(map(pattern.matches, texts)):
+                return f"the rule {rule.text} denies it"
+        return self._why_file_denied(reach.files(command.folder)) if guards_files else ""
+
+    def _judge_command(self, text: str) -> Verdict:
+        allows_all = any(rule.pattern is None for rule in _of(self._allow, "bash"))
+        if allows_all or any(pattern.is_exactly(text) for pattern in self._runnable):
+            return Verdict("allow")
+        if not self._runnable:
+            return Verdict("none")
+        script = parse(text)
+        if script.hazard or not script.pieces.commands:
+            return Verdict("none", script.hazard)
+        for part in self._parts_not_allowed(text):
+            is_near_miss = part.caveat and any(pattern.matches(part.text) for pattern in self._runnable)
+            return Verdict("none", part.caveat if is_near_miss else f"`{_brief(part.text)}` is not allowed by any rule")
+        return Verdict("allow")
+
+    def _parts_not_allowed(self, text: str) -> Iterator[Part]:
+        parts = map(Part.of, dict.fromkeys(parse(text).pieces.commands))
+        return (part for part in parts if not any(pattern.allows(part) for pattern in self._runnable))
+
+    def _paths_not_allowed(self, subject: Read | ChangeSet) -> list[str]:
+        if isinstance(subject, Read):
+            return [path for path in [real(self._absolute(subject.path))] if not self._readable.covers(path)]
+        # Where the change is to a link itself, both the link and what it leads to must be allowed.
+        given = [self._absolute(path) for path in subject.paths]
+        paths = (os.path.join(real(os.path.dirname(path)), os.path.basename(path)) for path in given)
+        both = (spelling for path in paths for spelling in (os.path.normpath(path), real(path)))
+        return [path for path in dict.fromkeys(both) if not self._editable.covers(path)]
+
+    def _suggestions(self, subject: Subject) -> Iterator[str]:
+        match subject:
+            case Command():
+                text = subject.text.strip(" \t\n")
+                if parse(text).hazard:
+                    yield suggest.for_command(text)
+                else:
+                    yield from map(suggest.for_part, self._parts_not_allowed(text))
+            case ExternalCall():
+                yield suggest.for_call(subject.name, subject.subject)
+            case Read():
+                for path in self._paths_not_allowed(subject):
+                    yield suggest.for_path("read", path, self._folder, whole_folder=os.path.isdir(path))
+            case ChangeSet():
+                for path in self._paths_not_allowed(subject):
+                    parent = os.path.dirname(path)
+                    widen = parent != self._folder and self._editable.is_ordinary(path)
+                    yield suggest.for_path("edit", parent if widen else path, self._folder, whole_folder=widen)
+
+    def _absolute(self, path: Path) -> str:
+        return str(path) if path.is_absolute() else f"{self._folder}/{path}"
+
+
+def _of(rules: list[Rule], tool: str) -> list[Rule]:
+    return [rule for rule in rules if rule.tool == tool]
+
+
+def _rule_for_call(rules: list[Rule], call: ExternalCall) -> Rule | None:
+    for rule in rules:
+        if Wildcard(rule.tool).matches(call.name) and Wildcard(rule.pattern or "*").matches(call.subject):
+            return rule
+    return None
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= 80 else text[:79] + "…"
