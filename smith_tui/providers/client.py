@@ -1,0 +1,177 @@
+"""One provider, as the agent sees it: a request goes in, and deltas and then a whole message come out."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import AsyncGenerator, Iterator
+from dataclasses import replace
+
+from smith_tui.model.errors import ContextOverflow, ProviderError
+from smith_tui.model.events import Delta, Notice, Retrying
+from smith_tui.model.messages import AssistantMessage, Message, Origin, ToolResult
+from smith_tui.model.requests import Endpoint, ModelInfo, Request
+from smith_tui.providers import advice, catalogue, history, retries
+from smith_tui.providers.connection import Connection
+from smith_tui.providers.discovery import list_models
+from smith_tui.providers.draft import Draft
+from smith_tui.providers.failures import Failure
+from smith_tui.providers.keys import hide
+from smith_tui.providers.presets import is_local, kind_of, vendor_of
+from smith_tui.providers.stream import read_reply, stalled
+from smith_tui.providers.surrogates import mend
+from smith_tui.providers.wires.formats import Post, Target, wire_format
+
+LISTING_TIMEOUT = 15.0
+_LONGEST_DETAIL = 400
+
+
+class Client:
+    """Nothing is read or sent before the first request. Several replies may stream at once."""
+
+    def __init__(self, endpoint: Endpoint, *, key: str = "", idle_timeout: float = 300) -> None:
+        self.endpoint = endpoint
+        self._idle_timeout = idle_timeout
+        self._connection = Connection(endpoint, key)
+        self._wire = wire_format(endpoint.wire)
+        self._listed: dict[str, ModelInfo] = {}
+        self._sized: set[str] = set()
+        self._warned: set[str] = set()
+        self._text_only: set[str] = set()
+        self._stale: dict[int, AssistantMessage] = {}
+        """Replies whose reasoning the provider refused, by identity."""
+
+    async def stream(self, request: Request) -> AsyncGenerator[Delta | Retrying | Notice | AssistantMessage]:
+        """The message comes last. Closing the generator, or cancelling its consumer, closes the connection."""
+        await self._connection.open()
+        if notice := self._warn_of_window(request.model):
+            yield notice
+        for attempt in itertools.count(1):
+            post, draft = self._post(request), Draft()
+            body = post.encode()
+            try:
+                async with contextlib.aclosing(self._attempt(post, body, draft)) as deltas:
+                    async for delta in deltas:
+                        yield delta
+                break
+            except Failure as failure:
+                retrying = self._retry(failure, request, attempt)
+            yield retrying
+            await asyncio.sleep(retrying.delay)
+        earlier_ids = (message.call_id for message in request.messages if isinstance(message, ToolResult))
+        reply = draft.message(self._origin(request), earlier_ids)
+        if reply.stop == "length" and not reply.parts and reply.usage.output <= 1:
+            raise self._error(Failure("had no room left in the context for a reply", "overflow"))
+        if not vendor_of(self.endpoint):
+            await self._learn_window(request.model)
+            for notice in self._warnings(request, len(body), reply):
+                yield notice
+        yield reply
+
+    async def models(self) -> list[ModelInfo]:
+        await self._connection.open()
+        try:
+            async with asyncio.timeout(LISTING_TIMEOUT):
+                models = await list_models(self._connection)
+        except TimeoutError:
+            raise self._error(Failure(f"did not list its models within {LISTING_TIMEOUT:g} s")) from None
+        except Failure as failure:
+            raise self._error(failure) from None
+        self._listed = {model.id: model for model in models}
+        return models
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    def _origin(self, request: Request) -> Origin:
+        return Origin(self.endpoint.name, self.endpoint.wire, request.model)
+
+    def _post(self, request: Request) -> Post:
+        listed = self._listing(request.model)
+        target = Target(kind_of(self.endpoint), listed if listed.context_window else catalogue.known(request.model))
+        messages = history.adapt(self._sendable(request), self._origin(request), self._wire.call_id(target))
+        return self._wire.post(replace(request, messages=tuple(messages)), target)
+
+    def _sendable(self, request: Request) -> Iterator[Message]:
+        text_only = request.model in self._text_only or catalogue.is_text_only(request.model)
+        for message in request.messages:
+            if stale := self._stale.get(id(message)):
+                yield history.without_replay(stale)
+            else:
+                yield history.without_images(message) if text_only else message
+
+    async def _attempt(self, post: Post, body: bytes, draft: Draft) -> AsyncGenerator[Delta]:
+        try:
+            async with asyncio.timeout(self._idle_timeout):
+                response = await self._connection.send(post.route, body, post.headers)
+        except TimeoutError:
+            raise stalled(self._idle_timeout) from None
+        reading = read_reply(response, self._wire.reader(draft), draft, self._idle_timeout)
+        async with contextlib.aclosing(response), contextlib.aclosing(reading) as deltas:
+            async for delta in deltas:
+                yield delta
+
+    def _retry(self, failure: Failure, request: Request, attempt: int) -> Retrying:
+        """Announce the next attempt, or raise where there is none."""
+        if left_out := self._leave_out(failure, request):
+            return Retrying(f"{self._describe(failure)} Leaving out {left_out}.", 0, attempt, attempt + 1)
+        attempts = retries.ATTEMPTS.get(failure.cause, 1)
+        if attempt >= attempts:
+            raise self._error(failure) from None
+        if failure.wait is not None and failure.wait > retries.LONGEST_WAIT:
+            later = f"It asks for a wait of {failure.wait / 60:,.0f} minutes. Try again then, or choose another model."
+            raise self._error(replace(failure, advice=later)) from None
+        return Retrying(self._describe(failure), failure.wait or retries.backoff(attempt), attempt, attempts)
+
+    def _leave_out(self, failure: Failure, request: Request) -> str:
+        """Stop sending what the provider refused, which would otherwise fail every later request too."""
+        if failure.cause == "images" and any(map(history.has_images, self._sendable(request))):
+            self._text_only.add(request.model)
+            return "the images"
+        if failure.cause == "reasoning":
+            replies = (message for message in request.messages if isinstance(message, AssistantMessage))
+            fresh = {id(reply): reply for reply in replies if any(part.replay for part in reply.parts)}
+            if fresh.keys() - self._stale.keys():
+                self._stale |= fresh
+                return "earlier reasoning"
+        return ""
+
+    def _describe(self, failure: Failure) -> str:
+        detail = " ".join(hide(mend(failure.detail), self._connection.key, self.endpoint).split())
+        if len(detail) > _LONGEST_DETAIL:
+            detail = detail[:_LONGEST_DETAIL] + "…"
+        sentence = f"{self.endpoint.name} {failure.what}" + (f": {detail}" if detail else "")
+        return sentence if sentence.endswith((".", "!", "?", "…")) else f"{sentence}."
+
+    def _error(self, failure: Failure) -> ProviderError:
+        words = f"{self._describe(failure)} {advice.after(failure, self.endpoint, self._connection.key)}".rstrip()
+        return ContextOverflow(words) if failure.cause == "overflow" else ProviderError(words)
+
+    def _listing(self, model: str) -> ModelInfo:
+        """What the server said of a model. Ollama adds a tag to the name, and llama.cpp ignores the name."""
+        only = next(iter(self._listed.values())) if len(self._listed) == 1 and self.endpoint.local else None
+        return self._listed.get(model) or self._listed.get(f"{model}:latest") or only or ModelInfo(model)
+
+    async def _learn_window(self, model: str) -> None:
+        """Ollama and LM Studio tell the size only once the model is loaded, so ask after its first reply."""
+        if self.endpoint.local and model not in self._sized and not self._listing(model).context_window:
+            self._sized.add(model)
+            with contextlib.suppress(ProviderError):
+                await self.models()
+
+    def _warn_of_window(self, model: str) -> Notice | None:
+        window = self._listing(model).context_window if is_local(self.endpoint) else None
+        return self._once("window", advice.small_window(self.endpoint, model, window))
+
+    def _warnings(self, request: Request, size: int, reply: AssistantMessage) -> Iterator[Notice]:
+        notices = (
+            self._warn_of_window(request.model),
+            self._once("window", advice.truncation(self.endpoint, request, size, reply)),
+            self._once("calls", advice.calls_as_text(self.endpoint, request, reply)),
+        )
+        return filter(None, notices)
+
+    def _once(self, topic: str, warning: str) -> Notice | None:
+        if not warning or topic in self._warned:
+            return None
+        self._warned.add(topic)
+        return Notice(warning, "warning")

@@ -1,0 +1,119 @@
+"""A reply as it streams in, whatever the wire format."""
+
+import json
+import secrets
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from smith_tui.model.events import CallDelta, Delta, TextDelta, ThinkingDelta
+from smith_tui.model.messages import AssistantMessage, Json, Origin, Stop, Text, Thinking, ToolCall, Usage
+from smith_tui.providers.surrogates import mend, mend_escapes
+
+Kind = Literal["text", "thinking", "call"]
+
+CUT_OFF = "\n[cut off]"
+"""Ends the arguments of a call that the model did not finish. No JSON ends so, so the call cannot run."""
+
+
+@dataclass(slots=True)
+class Part:
+    kind: Kind
+    index: int
+    pieces: list[str] = field(default_factory=list)
+    replay: Json | None = None
+    id: str = ""
+    name: str = ""
+    freeform: bool = False
+    cut: bool = False
+    half: str = ""
+    """The first half of a surrogate pair, kept off the screen until the second comes."""
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.parts: dict[Hashable, Part] = {}
+        self.usage = Usage()
+        self.stop: Stop | None = None
+        """Set once the provider has said that the reply is whole."""
+        self.closed = False
+        """The end marker has come, so nothing more will."""
+        self.progress = 0
+        """Grows with the reply. Keep-alives leave it alone."""
+        self._deltas: list[Delta] = []
+
+    def part(self, kind: Kind, place: Hashable = None) -> Part:
+        """The part of this kind at a place of the reader's choosing. It is begun on first mention."""
+        part = self.parts.get((kind, place))
+        if part is None:
+            part = self.parts[kind, place] = Part(kind, len(self.parts))
+            self.progress += 1
+        return part
+
+    def add(self, part: Part, text: str) -> None:
+        if not text:
+            return
+        self.progress += 1
+        part.pieces.append(text)
+        if part.half or not text.isascii():
+            text = part.half + text
+            text, part.half = (text[:-1], text[-1]) if "\ud800" <= text[-1] <= "\udbff" else (text, "")
+            text = mend(text)
+        if part.kind == "call":
+            self._deltas.append(CallDelta(part.index, mend(part.name), text))
+        elif text:
+            self._deltas.append(TextDelta(text) if part.kind == "text" else ThinkingDelta(text))
+
+    def begin_call(self, place: Hashable, call_id: str, name: str) -> Part:
+        return self.name_call(self.part("call", place), call_id, name)
+
+    def name_call(self, call: Part, call_id: str, name: str) -> Part:
+        """Later mentions may carry a null id or name, so the first of each is kept."""
+        call.id = call.id or call_id
+        if name and not call.name:
+            call.name = name
+            self._deltas.append(CallDelta(call.index, mend(name), ""))
+        return call
+
+    def settle(self, part: Part, text: str) -> None:
+        """Take the provider's final word on a part's text."""
+        if part.pieces:
+            part.pieces = [text]
+        else:
+            self.add(part, text)
+
+    def deltas(self) -> list[Delta]:
+        """What has come since the last look."""
+        deltas, self._deltas = self._deltas, []
+        return deltas
+
+    def message(self, origin: Origin, earlier_ids: Iterable[str]) -> AssistantMessage:
+        assert self.stop is not None
+        parts = list(self.parts.values())
+        calls = [part for part in parts if part.kind == "call"]
+        if calls and self.stop in ("length", "refusal"):
+            calls[-1].cut = True
+        taken = set(earlier_ids) if calls else set()
+        for call in calls:
+            call.id = mend(call.id)
+            if not call.id or call.id in taken:
+                call.id = secrets.token_hex(5)[:9]  # nine letters and digits suit every provider
+            taken.add(call.id)
+        finished = (_finish(part) for part in parts if part.kind == "call" or any(part.pieces) or part.replay)
+        return AssistantMessage(tuple(finished), origin, self.stop, self.usage)
+
+
+def _finish(part: Part) -> Text | Thinking | ToolCall:
+    text = mend("".join(part.pieces))
+    replay = json.loads(mend(json.dumps(part.replay, ensure_ascii=False))) if part.replay else None
+    match part.kind:
+        case "text":
+            return Text(text, replay)
+        case "thinking":
+            return Thinking(text, replay)
+        case "call" if part.cut:
+            return ToolCall(part.id, mend(part.name), mend_escapes(text) + CUT_OFF)
+        case "call" if part.freeform:
+            return ToolCall(part.id, mend(part.name), text, freeform=True, replay=replay)
+        case "call":
+            return ToolCall(part.id, mend(part.name), mend_escapes(text) if text.strip() else "{}", replay=replay)

@@ -1,0 +1,118 @@
+"""Earlier messages, made fit for the model that is asked now.
+
+What becomes of a message depends only on those before it, so requests keep growing at the end alone.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from smith_tui.model.messages import (
+    AssistantMessage,
+    Image,
+    Json,
+    Message,
+    Origin,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from smith_tui.providers.fields import parse
+
+NO_IMAGE = "[An image was left out: this model reads only text.]"
+_TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+_BROKEN_ARGUMENTS_KEPT = 1000
+
+
+def adapt(messages: Iterable[Message], origin: Origin, call_id: re.Pattern[str]) -> Iterator[Message]:
+    """Drop foreign reasoning and blank text, and give every call an id and a name that the provider accepts."""
+    used: set[str] = set()
+    calls: dict[str, ToolCall] = {}
+    for message in messages:
+        match message:
+            case UserMessage():
+                if content(message):
+                    yield message
+            case AssistantMessage():
+                own = message.origin == origin
+                parts: list[Text | Thinking | ToolCall] = []
+                for part in (message if own else without_replay(message)).parts:
+                    if isinstance(part, ToolCall):
+                        keeps_id = own and part.id not in used and call_id.fullmatch(part.id)
+                        calls[part.id] = call = _renamed(part, part.id if keeps_id else _new_id(part.id, used))
+                        used.add(call.id)
+                        parts.append(call)
+                    elif part.replay or part.text.strip():
+                        parts.append(part)
+                if any(not isinstance(part, Thinking) for part in parts):
+                    yield AssistantMessage(tuple(parts), message.origin)
+            case ToolResult() if answered := calls.get(message.call_id):
+                text = message.text if message.text and not message.text.isspace() else "(no output)"
+                yield ToolResult(answered.id, answered.name, text, message.images, message.is_error)
+
+
+def without_replay(message: AssistantMessage) -> AssistantMessage:
+    """Only what any model can read. Thinking is not turned into text, because models imitate it."""
+    parts = (
+        replace(part, replay=None) if part.replay else part for part in message.parts if not isinstance(part, Thinking)
+    )
+    return replace(message, parts=tuple(parts))
+
+
+def without_images(message: Message) -> Message:
+    match message:
+        case UserMessage() if has_images(message):
+            attachments = (Text(NO_IMAGE) if isinstance(part, Image) else part for part in message.attachments)
+            return replace(message, attachments=tuple(attachments))
+        case ToolResult() if message.images:
+            return replace(message, text=f"{message.text}\n{NO_IMAGE}".lstrip("\n"), images=())
+    return message
+
+
+def has_images(message: Message) -> bool:
+    if isinstance(message, UserMessage):
+        return any(isinstance(part, Image) for part in message.attachments)
+    return isinstance(message, ToolResult) and bool(message.images)
+
+
+def content(message: UserMessage) -> list[Text | Image]:
+    """A user message's parts, less the blank ones, which providers refuse."""
+    return [part for part in message.parts if isinstance(part, Image) or part.text.strip()]
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{image.data}"
+
+
+def arguments(call: ToolCall) -> Json:
+    """A call's arguments as an object. Broken ones are quoted inside one, since servers parse the history too."""
+    if call.freeform:
+        return {"input": call.arguments}
+    value = parse(call.arguments or "{}")
+    return value if isinstance(value, dict) else {"invalid_json": call.arguments[:_BROKEN_ARGUMENTS_KEPT]}
+
+
+def arguments_text(call: ToolCall) -> str:
+    """The same as JSON text: the model's own where it is sound, so that a local server's cache still matches."""
+    if not call.freeform and isinstance(parse(call.arguments), dict):
+        return call.arguments
+    return json.dumps(arguments(call), ensure_ascii=False)
+
+
+def _renamed(call: ToolCall, call_id: str) -> ToolCall:
+    name = call.name
+    if not _TOOL_NAME.fullmatch(name):
+        name = "_" + re.sub(r"[^A-Za-z0-9_-]", "_", name)[:63]
+    return ToolCall(call_id, name, call.arguments, call.freeform, call.replay)
+
+
+def _new_id(call_id: str, used: set[str]) -> str:
+    """Nine letters and digits, which suit every provider."""
+    while True:
+        call_id = hashlib.sha256(f"{len(used)} {call_id}".encode(errors="replace")).hexdigest()[:9]
+        if call_id not in used:
+            return call_id

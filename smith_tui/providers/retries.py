@@ -1,0 +1,36 @@
+"""How often a failed request is tried again, and after how long."""
+
+import random
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+ATTEMPTS = {"transient": 6, "stalled": 2, "not running": 2}
+"""By the cause of the failure. Any other cause is final."""
+FIRST_WAIT = 0.5
+LONGEST_BACKOFF = 8.0
+LONGEST_WAIT = 120.0
+"""A server that asks for more is not waited for."""
+
+
+def backoff(attempt: int) -> float:
+    return min(FIRST_WAIT * 2.0 ** (attempt - 1), LONGEST_BACKOFF) * random.uniform(0.75, 1)
+
+
+def asked_wait(headers: Mapping[str, str], body: str) -> float | None:
+    """The seconds that a server asked for, in any of the four ways."""
+    if (milliseconds := _number(headers.get("retry-after-ms", ""))) is not None:
+        return milliseconds / 1000
+    after = headers.get("retry-after", "")
+    if (seconds := _number(after)) is not None:
+        return seconds
+    try:
+        return max(0.0, parsedate_to_datetime(after).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        in_body = re.search(r'"retryDelay":\s*"([\d.]+)s"', body)
+        return _number(in_body[1]) if in_body else None
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"[0-9]{1,30}(\.[0-9]+)?", text.strip()) else None

@@ -1,0 +1,100 @@
+"""Reading one response into a draft, however it ends."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator
+
+import httpx
+from httpx_sse import EventSource, ServerSentEvent
+
+from smith_tui.model.events import Delta
+from smith_tui.providers.connection import not_an_api, read_text
+from smith_tui.providers.draft import Draft
+from smith_tui.providers.failures import Failure, cut_short, reported
+from smith_tui.providers.fields import parse
+from smith_tui.providers.network import NETWORK_ERRORS
+from smith_tui.providers.wires.formats import Reader
+
+_SSE = "text/event-stream"
+WAIT_FOR_USAGE = 1.5
+"""Seconds from the stop reason to the end marker, between which some formats send the usage."""
+WAIT_FOR_CLOSE = 0.2
+"""Seconds from the end marker to the end of the body. Only a connection that gets there can be used again."""
+
+
+def stalled(idle_timeout: float) -> Failure:
+    advice = "If the model needs longer, raise idle_timeout in the settings."
+    return Failure(f"sent nothing for {idle_timeout:g} s", "stalled", advice=advice)
+
+
+async def read_reply(
+    response: httpx.Response, reader: Reader, draft: Draft, idle_timeout: float
+) -> AsyncGenerator[Delta]:
+    """Yield the deltas. On return the draft is a whole reply; anything less raises `Failure`."""
+    try:
+        if _SSE not in response.headers.get("content-type", ""):
+            async with asyncio.timeout(idle_timeout):
+                body = await read_text(response)
+            if not body.lstrip().startswith(("data:", "event:", ":")):
+                _read_whole(body, reader, draft)
+                for delta in draft.deltas():
+                    yield delta
+                return
+            response = httpx.Response(200, headers={"content-type": _SSE}, text=body + "\n\n")
+        response.encoding = "utf-8-sig"
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + idle_timeout
+        async with contextlib.aclosing(EventSource(response).aiter_sse()) as events:
+            while True:
+                # A timeout must not span a yield, or it would cancel the consumer at some await of its own.
+                async with asyncio.timeout_at(deadline):
+                    event = await anext(events, None)
+                if event is None:
+                    break
+                if draft.closed:
+                    continue
+                before = (draft.progress, draft.stop)
+                _read_event(event, reader, draft)
+                for delta in draft.deltas():
+                    yield delta
+                if draft.closed:
+                    deadline = clock() + WAIT_FOR_CLOSE
+                elif (draft.progress, draft.stop) != before:
+                    deadline = clock() + (WAIT_FOR_USAGE if draft.stop else idle_timeout)
+    except TimeoutError:
+        if draft.stop is None and not draft.closed:
+            raise stalled(idle_timeout) from None
+    except NETWORK_ERRORS:
+        pass  # what counts is whether the reply was whole by then
+    if draft.stop is None:
+        raise cut_short()
+
+
+def _read_event(event: ServerSentEvent, reader: Reader, draft: Draft) -> None:
+    source = event.data.strip()
+    if source.startswith("{"):
+        data = parse(source)
+        if data is None:
+            # To skip it could drop a piece from the middle of a file that the model is writing.
+            raise Failure("sent an event that is not valid JSON", detail=source)
+        if event.event == "error" or data.get("error") or data.get("type") == "error":
+            raise reported(data)
+        reader.event(data)
+    elif source == "[DONE]":
+        draft.closed = True
+    elif event.event == "error":
+        raise reported({"message": source})
+
+
+def _read_whole(body: str, reader: Reader, draft: Draft) -> None:
+    """Some servers ignore the wish for a stream, and some send errors with status 200."""
+    if not body.strip():
+        raise cut_short()
+    data = parse(body)
+    for answer in data if isinstance(data, list) else [data]:
+        if isinstance(answer, dict):
+            if answer.get("error"):
+                raise reported(answer)
+            reader.whole(answer)
+    if draft.stop is None:
+        raise not_an_api(body)

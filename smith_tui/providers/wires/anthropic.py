@@ -1,0 +1,226 @@
+"""Anthropic Messages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from smith_tui.model.messages import (
+    AssistantMessage,
+    Image,
+    Json,
+    Message,
+    Stop,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from smith_tui.model.requests import ModelInfo, Request, ThinkingLevel
+from smith_tui.providers import history
+from smith_tui.providers.catalogue import version
+from smith_tui.providers.draft import Draft, Part
+from smith_tui.providers.failures import Failure
+from smith_tui.providers.fields import count, json_text, record, records, text
+from smith_tui.providers.keys import Key
+from smith_tui.providers.thinking import BUDGETS, nearest
+from smith_tui.providers.wires.formats import Post, Target, bearer
+
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_BINDING_BETA = "thinking-binding-controls-2026-08-01"
+_USUAL_MAX_TOKENS = 32_000
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+    "pause_turn": "paused",
+}
+_USAGE = {
+    "input_tokens": "input",
+    "cache_read_input_tokens": "cache_read",
+    "cache_creation_input_tokens": "cache_write",
+    "output_tokens": "output",
+}
+
+
+def headers(key: Key) -> dict[str, str]:
+    as_bearer = key.source == "ANTHROPIC_AUTH_TOKEN" or not key.value
+    return {"anthropic-version": "2023-06-01", **(bearer(key) if as_bearer else {"x-api-key": key.value})}
+
+
+def call_id(target: Target) -> re.Pattern[str]:
+    return re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+def post(request: Request, target: Target) -> Post:
+    max_tokens = _max_tokens(target.model)
+    body: Json = {"model": request.model, "max_tokens": max_tokens, "stream": True}
+    body |= _thinking(request.model, request.thinking, max_tokens)
+    if request.system:
+        body["system"] = [{"type": "text", "text": request.system, **_CACHED}]
+    if request.tools:
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.schema} for tool in request.tools
+        ]
+    body["messages"] = _messages(request.messages)
+    binds = "block_binding" in body.get("thinking", ())
+    return Post("/messages", body, {"anthropic-beta": _BINDING_BETA} if binds else {})
+
+
+def _max_tokens(model: ModelInfo) -> int:
+    if model.max_output:
+        return model.max_output
+    # Some servers count the room asked for against the window, whether it is used or not.
+    return min(_USUAL_MAX_TOKENS, model.context_window // 4) if model.context_window else _USUAL_MAX_TOKENS
+
+
+def _thinking(model: str, level: ThinkingLevel | None, max_tokens: int) -> Json:
+    release = version(model, "claude") or (0, 0)
+    always_on = "fable" in model or (release >= (5, 5) and "haiku" not in model)
+    if level == "off" and not always_on:
+        return {"thinking": {"type": "disabled"}}
+    if level is None and release < (5, 0):
+        return {}
+    if level and release < (4, 6):
+        budget = min(BUDGETS[level], max_tokens * 3 // 4)
+        return {"thinking": {"type": "enabled", "budget_tokens": budget}} if budget >= BUDGETS["minimal"] else {}
+    thinking: Json = {"type": "adaptive", "display": "summarized"}
+    if release >= (5, 1) or (release == (5, 0) and "opus" in model):
+        # These models refuse thinking whose history has changed, as it does at a compaction.
+        thinking["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
+    if level is None:
+        return {"thinking": thinking}
+    effort = nearest(level, "low medium high xhigh max" if release >= (4, 7) else "low medium high max")
+    return {"thinking": thinking, "output_config": {"effort": effort}}
+
+
+def _messages(messages: Iterable[Message]) -> list[Json]:
+    turns: list[Json] = []
+    for message in messages:
+        role = "assistant" if isinstance(message, AssistantMessage) else "user"
+        if not (blocks := list(_blocks(message))):
+            continue
+        if turns and turns[-1]["role"] == role:
+            turns[-1]["content"] += blocks
+        else:
+            turns.append({"role": role, "content": blocks})
+    asking = [turn["content"] for turn in turns if turn["role"] == "user"]
+    for blocks in asking:
+        blocks.sort(key=lambda block: block["type"] != "tool_result")
+    # The last mark writes the cache. The one before finds the previous request's, however many blocks came since.
+    for blocks in asking[-2:]:
+        blocks[-1] |= _CACHED
+    return turns
+
+
+def _blocks(message: Message) -> Iterator[Json]:
+    match message:
+        case UserMessage():
+            yield from map(_content, history.content(message))
+        case ToolResult(is_error=True):
+            yield {"type": "tool_result", "tool_use_id": message.call_id, "content": message.text, "is_error": True}
+            yield from map(_content, message.images)  # an error result may hold only text
+        case ToolResult():
+            content = [_content(Text(message.text)), *map(_content, message.images)] if message.images else message.text
+            yield {"type": "tool_result", "tool_use_id": message.call_id, "content": content}
+        case AssistantMessage():
+            for part in message.parts:
+                match part:
+                    case Text():
+                        yield _content(part)
+                    case Thinking(replay={"data": data}):
+                        yield {"type": "redacted_thinking", "data": data}
+                    case Thinking(replay={"signature": signature}):
+                        yield {"type": "thinking", "thinking": part.text, "signature": signature}
+                    case ToolCall():
+                        yield {"type": "tool_use", "id": part.id, "name": part.name, "input": history.arguments(part)}
+
+
+def _content(part: Text | Image) -> Json:
+    if isinstance(part, Text):
+        return {"type": "text", "text": part.text}
+    return {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.data}}
+
+
+def reader(draft: Draft) -> "_Reader":
+    return _Reader(draft)
+
+
+class _Reader:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._blocks: dict[int, Part] = {}
+        self._reason = ""
+
+    def event(self, data: Json) -> None:
+        match text(data, "type"):
+            case "content_block_delta":
+                self._extend(count(data, "index"), record(data, "delta"))
+            case "content_block_start":
+                self._begin(count(data, "index"), record(data, "content_block"))
+            case "message_start":
+                self._count(record(record(data, "message"), "usage"))
+            case "message_delta":
+                self._count(record(data, "usage"))
+                self._reason = text(record(data, "delta"), "stop_reason") or self._reason
+            case "message_stop":
+                self._end()
+
+    def whole(self, data: Json) -> None:
+        for index, block in enumerate(records(data, "content")):
+            self._begin(index, block)
+        self._count(record(data, "usage"))
+        self._reason = text(data, "stop_reason")
+        self._end()
+
+    def _begin(self, index: int, block: Json) -> None:
+        draft, place = self._draft, len(self._draft.parts)
+        self._blocks.pop(index, None)
+        match text(block, "type"):
+            case "text":
+                part = draft.part("text", place)
+                draft.add(part, text(block, "text"))
+            case "thinking":
+                part = draft.part("thinking", place)
+                draft.add(part, text(block, "thinking"))
+                self._sign(part, text(block, "signature"))
+            case "redacted_thinking":
+                part = draft.part("thinking", place)
+                part.replay = {"data": text(block, "data")}
+            case "tool_use":
+                part = draft.begin_call(place, text(block, "id"), text(block, "name"))
+                draft.add(part, json_text(block, "input") if block.get("input") else "")
+            case _:
+                return
+        self._blocks[index] = part
+
+    def _extend(self, index: int, delta: Json) -> None:
+        kind = text(delta, "type")
+        if index not in self._blocks and kind == "text_delta":
+            self._begin(index, {"type": "text"})
+        if (part := self._blocks.get(index)) is None:
+            return
+        match kind, part.kind:
+            case "text_delta", "text":
+                self._draft.add(part, text(delta, "text"))
+            case "input_json_delta", "call":
+                self._draft.add(part, text(delta, "partial_json"))
+            case "thinking_delta", "thinking":
+                self._draft.add(part, text(delta, "thinking"))
+            case "signature_delta", "thinking":
+                self._sign(part, text(delta, "signature"))
+
+    def _sign(self, part: Part, signature: str) -> None:
+        if signature:
+            part.replay = {"signature": text(part.replay or {}, "signature") + signature}
+
+    def _count(self, usage: Json) -> None:
+        counts = {ours: tokens for theirs, ours in _USAGE.items() if (tokens := count(usage, theirs))}
+        self._draft.usage = replace(self._draft.usage, **counts)
+
+    def _end(self) -> None:
+        if self._reason == "schema_enforcement_failed":
+            raise Failure("could not fit a call to its tool's schema")
+        self._draft.closed = True
+        if self._reason:
+            self._draft.stop = _STOPS.get(self._reason, "end")

@@ -1,0 +1,158 @@
+"""Chat Completions, and how the servers that speak it differ."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from smith_tui.model.messages import (
+    AssistantMessage,
+    Image,
+    Json,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from smith_tui.model.requests import Request
+from smith_tui.providers import history
+from smith_tui.providers.catalogue import version
+from smith_tui.providers.thinking import effort, nearest, openai_effort
+from smith_tui.providers.wires.chat_reader import ChatReader
+from smith_tui.providers.wires.formats import FOREIGN_SIGNATURE, Post, Target, bearer
+
+headers = bearer
+reader = ChatReader
+
+_ROLES_MUST_ALTERNATE = {"deepseek", "mistral", "ollama", "llamacpp", "lmstudio", "vllm"}
+_SENDS_USAGE_UNASKED = {"mistral", "groq"}
+_DEEPSEEK_MAX_TOKENS = 64_000  # its default is too small for a long file
+
+
+def call_id(target: Target) -> re.Pattern[str]:
+    return re.compile(r"[A-Za-z0-9]{9}" if target.kind == "mistral" else r"[!-~]{1,64}")
+
+
+def post(request: Request, target: Target) -> Post:
+    kind = target.kind
+    body: Json = {"model": request.model, "stream": True, **_thinking(request, kind)}
+    if kind not in _SENDS_USAGE_UNASKED:
+        body["stream_options"] = {"include_usage": True}
+    if kind == "deepseek" and target.model.max_output:
+        body["max_tokens"] = min(target.model.max_output, _DEEPSEEK_MAX_TOKENS)
+    if kind == "openai" and request.cache_key:
+        body["prompt_cache_key"] = request.cache_key[:64]
+    if request.tools:
+        functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools)
+        body["tools"] = [{"type": "function", "function": function} for function in functions]
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    body["messages"] = messages = system + _messages(request.messages, kind)
+    if kind == "openrouter" and "anthropic/" in request.model:
+        for message in messages[:1] + messages[1:][-1:]:
+            _mark_for_caching(message)
+    return Post("/chat/completions", body)
+
+
+def _thinking(request: Request, kind: str) -> Json:
+    level, model = request.thinking, request.model
+    if level is None:
+        # From GPT-5.4 on, OpenAI takes tools in this format only with reasoning off.
+        must_be_off = kind == "openai" and request.tools and (version(model, "gpt") or (0, 0)) >= (5, 4)
+        return {"reasoning_effort": "none"} if must_be_off else {}
+    match kind:
+        case "openrouter":
+            return {"reasoning": {"effort": effort(level, "off minimal low medium high xhigh")}}
+        case "deepseek" if level == "off":
+            return {"thinking": {"type": "disabled"}}
+        case "deepseek":
+            return {"thinking": {"type": "enabled"}, "reasoning_effort": nearest(level, "low high max")}
+        case "mistral" if "magistral" in model:
+            return {} if level == "off" else {"prompt_mode": "reasoning"}
+        case "mistral":
+            return {"reasoning_effort": "none" if level == "off" else "high"}
+        case "groq" if "gpt-oss" not in model:
+            return {"reasoning_effort": "none" if level == "off" else "default"}
+        case "llamacpp" | "vllm" if "gpt-oss" not in model:
+            return {"chat_template_kwargs": {"enable_thinking": level != "off"}}
+        case "ollama" | "lmstudio" | "gemini" if "gpt-oss" not in model:
+            return {"reasoning_effort": effort(level, "off low medium high")}
+    return {"reasoning_effort": openai_effort(level, model)}
+
+
+def _messages(messages: Iterable[Message], kind: str) -> list[Json]:
+    turns: list[Json] = []
+    for message in _with_images_as_user(messages):
+        last_role = turns[-1]["role"] if turns else ""
+        match message:
+            case AssistantMessage():
+                turns.append(_assistant(message, kind))
+            case ToolResult():
+                turns.append({"role": "tool", "tool_call_id": message.call_id, "content": message.text})
+            case UserMessage() if last_role == "user" and kind in _ROLES_MUST_ALTERNATE:
+                turns[-1]["content"] += history.content(message)
+            case UserMessage():
+                if last_role == "tool" and kind == "mistral":
+                    turns.append({"role": "assistant", "content": "I have the results."})
+                turns.append({"role": "user", "content": history.content(message)})
+    for turn in turns:
+        if turn["role"] == "user":
+            turn["content"] = _content(turn["content"])
+    return turns
+
+
+def _with_images_as_user(messages: Iterable[Message]) -> Iterator[Message]:
+    """A tool message holds only text, so images follow the last result of their reply."""
+    images: tuple[Image, ...] = ()
+    for message in (*messages, None):
+        if isinstance(message, ToolResult):
+            images += message.images
+        elif images:
+            yield UserMessage("The images from those results:", images)
+            images = ()
+        if message:
+            yield message
+
+
+def _content(parts: list[Text | Image]) -> str | list[Json]:
+    texts = [part.text for part in parts if isinstance(part, Text)]
+    if len(texts) == len(parts):
+        return "\n\n".join(texts)
+    return [
+        {"type": "text", "text": part.text}
+        if isinstance(part, Text)
+        else {"type": "image_url", "image_url": {"url": history.data_url(part)}}
+        for part in parts
+    ]
+
+
+def _assistant(message: AssistantMessage, kind: str) -> Json:
+    turn: Json = {"role": "assistant", "content": message.text}
+    if calls := message.calls:
+        turn["tool_calls"] = [_call(call) for call in calls]
+        if kind == "gemini" and not calls[0].replay:
+            turn["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": FOREIGN_SIGNATURE}}
+        if not message.text and kind not in _ROLES_MUST_ALTERNATE:
+            turn["content"] = None  # gateways pass "" on as an empty block; chat templates choke on null
+    match next((part for part in message.parts if isinstance(part, Thinking)), None):
+        case Thinking(replay={"details": details}):
+            turn["reasoning_details"] = details
+        case Thinking(thought, {"field": "content"}):
+            chunks = [{"type": "thinking", "thinking": [{"type": "text", "text": thought}]}]
+            turn["content"] = chunks + ([{"type": "text", "text": message.text}] if message.text else [])
+        case Thinking(thought, {"field": field}) if kind != "groq":
+            turn[field] = thought
+    if kind == "deepseek":
+        turn.setdefault("reasoning_content", "")
+    return turn
+
+
+def _call(call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": history.arguments_text(call)}
+    return {"id": call.id, "type": "function", "function": function, **(call.replay or {})}
+
+
+def _mark_for_caching(message: Json) -> None:
+    if isinstance(message["content"], str):
+        message["content"] = [{"type": "text", "text": message["content"]}]
+    if message["content"]:
+        message["content"][-1]["cache_control"] = {"type": "ephemeral"}

@@ -1,0 +1,210 @@
+"""OpenAI Responses, without state on the server."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from smith_tui.model.messages import (
+    AssistantMessage,
+    Image,
+    Json,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from smith_tui.model.requests import Request, ToolSpec
+from smith_tui.providers import history
+from smith_tui.providers.catalogue import version
+from smith_tui.providers.draft import Draft, Part
+from smith_tui.providers.failures import reported
+from smith_tui.providers.fields import count, json_text, record, records, text
+from smith_tui.providers.thinking import openai_effort
+from smith_tui.providers.wires.formats import Post, Target, bearer, usage_within
+
+headers = bearer
+
+
+def call_id(target: Target) -> re.Pattern[str]:
+    return re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+def post(request: Request, target: Target) -> Post:
+    body: Json = {"model": request.model, "stream": True, "store": False, **_reasoning(request)}
+    if request.cache_key:
+        body["prompt_cache_key"] = request.cache_key[:64]
+    if request.system:
+        body["instructions"] = request.system
+    if request.tools:
+        body["tools"] = [_tool(tool) for tool in request.tools]
+    body["input"] = list(_items(request.messages))
+    return Post("/responses", body)
+
+
+def _reasoning(request: Request) -> Json:
+    release = version(request.model, "gpt")
+    if release and release < (5, 0):
+        return {}
+    fields: Json = {"include": ["reasoning.encrypted_content"]}
+    if request.thinking:
+        effort = openai_effort(request.thinking, request.model)
+        fields["reasoning"] = {"effort": effort} if effort == "none" else {"effort": effort, "summary": "auto"}
+    elif release or re.match(r"o\d", request.model):
+        fields["reasoning"] = {"summary": "auto"}
+    return fields
+
+
+def _tool(tool: ToolSpec) -> Json:
+    named = {"name": tool.name, "description": tool.description}
+    if not tool.freeform:
+        return {"type": "function", **named, "parameters": tool.schema, "strict": False}
+    form = {"type": "grammar", "syntax": "lark", "definition": tool.grammar} if tool.grammar else {"type": "text"}
+    return {"type": "custom", **named, "format": form}
+
+
+def _items(messages: Iterable[Message]) -> Iterator[Json]:
+    custom: set[str] = set()
+    for message in messages:
+        match message:
+            case UserMessage():
+                yield {"type": "message", "role": "user", "content": list(map(_content, history.content(message)))}
+            case AssistantMessage():
+                custom.update(call.id for call in message.calls if call.freeform)
+                yield from _output(message)
+            case ToolResult():
+                kind = "custom_tool_call_output" if message.call_id in custom else "function_call_output"
+                output = (
+                    [_content(Text(message.text)), *map(_content, message.images)] if message.images else message.text
+                )
+                yield {"type": kind, "call_id": message.call_id, "output": output}
+
+
+def _output(message: AssistantMessage) -> Iterator[Json]:
+    """A part's `replay` is its item less the text, which the part has already."""
+    reasoning: list[Json] = []
+    for part in message.parts:
+        if isinstance(part, Thinking):
+            reasoning += [part.replay] if part.replay else []
+            continue
+        if part.replay:  # reasoning is refused without the very item that followed it
+            yield from reasoning
+        reasoning = []
+        match part:
+            case Text(replay=None):
+                yield {"type": "message", "role": "assistant", "content": part.text}
+            case Text():
+                content = [{"type": "output_text", "text": part.text, "annotations": []}]
+                yield {"status": "completed", **(part.replay or {}), "role": "assistant", "content": content}
+            case ToolCall():
+                item = {**(part.replay or {}), "call_id": part.id, "name": part.name}
+                if part.freeform:
+                    yield item | {"type": "custom_tool_call", "input": part.arguments}
+                else:
+                    yield item | {"type": "function_call", "arguments": history.arguments_text(part)}
+
+
+def _content(part: Text | Image) -> Json:
+    if isinstance(part, Text):
+        return {"type": "input_text", "text": part.text}
+    return {"type": "input_image", "image_url": history.data_url(part), "detail": "auto"}
+
+
+def reader(draft: Draft) -> "_Reader":
+    return _Reader(draft)
+
+
+class _Reader:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._places: dict[str, int] = {}
+        self._done: set[int] = set()
+        self._refused = False
+
+    def event(self, data: Json) -> None:
+        draft = self._draft
+        match text(data, "type").removeprefix("response."):
+            case "output_text.delta" | "refusal.delta":
+                draft.add(draft.part("text", self._place(data)), text(data, "delta"))
+            case "function_call_arguments.delta" | "custom_tool_call_input.delta":
+                draft.add(draft.part("call", self._place(data)), text(data, "delta"))
+            case "reasoning_summary_text.delta" | "reasoning_text.delta":
+                draft.add(draft.part("thinking", self._place(data)), text(data, "delta"))
+            case "reasoning_summary_part.added" if count(data, "summary_index"):
+                draft.add(draft.part("thinking", self._place(data)), "\n\n")
+            case "output_item.added":
+                self._begin(self._place(data), record(data, "item"))
+            case "output_item.done":
+                self._finish(self._place(data), record(data, "item"))
+            case "completed" | "incomplete" | "failed" as status:
+                self.whole({**record(data, "response"), "status": status})
+
+    def whole(self, data: Json) -> None:
+        draft, status = self._draft, text(data, "status")
+        if status == "failed":
+            raise reported({"error": record(data, "error") or "the response failed"})
+        if status not in ("completed", "incomplete"):
+            return
+        if not self._done:
+            for index, item in enumerate(records(data, "output")):
+                self._finish(self._place({"output_index": index, "item": item}), item)
+        for part in draft.parts.values():
+            part.cut |= part.index not in self._done
+        usage = record(data, "usage")
+        cached = record(usage, "input_tokens_details")
+        draft.usage = usage_within(
+            count(usage, "input_tokens"),
+            count(cached, "cached_tokens"),
+            count(cached, "cache_write_tokens"),
+            count(usage, "output_tokens"),
+        )
+        filtered = self._refused or text(record(data, "incomplete_details"), "reason") == "content_filter"
+        draft.stop = "refusal" if filtered else "length" if status == "incomplete" else "end"
+        draft.closed = True
+
+    def _place(self, data: Json) -> int:
+        """llama.cpp sends no `output_index`, so there an item is known by either of its ids."""
+        item = record(data, "item")
+        names = [name for name in (text(data, "item_id"), text(item, "id"), text(item, "call_id")) if name]
+        if "output_index" in data:
+            place = count(data, "output_index")
+        else:
+            place = next((self._places[name] for name in names if name in self._places), -1 - len(self._places))
+        for name in names:
+            self._places[name] = place
+        return place
+
+    def _begin(self, place: int, item: Json) -> Part | None:
+        match text(item, "type"):
+            case "message":
+                return self._draft.part("text", place)
+            case "reasoning":
+                return self._draft.part("thinking", place)
+            case "function_call" | "custom_tool_call":
+                return self._draft.begin_call(place, text(item, "call_id"), text(item, "name"))
+        return None
+
+    def _finish(self, place: int, item: Json) -> None:
+        if (part := self._begin(place, item)) is None:
+            return
+        self._done.add(part.index)
+        content = records(item, "content")
+        if part.kind == "thinking":
+            final = "\n\n".join(text(piece, "text") for piece in records(item, "summary") or content)
+            # With nothing stored on the server, an item that holds only its id would be refused as unknown.
+            part.replay = item if item.get("encrypted_content") or content else None
+        elif part.kind == "text":
+            final = "".join(text(piece, "text") or text(piece, "refusal") for piece in content)
+            self._refused |= any(piece.get("type") == "refusal" for piece in content)
+            part.replay = _without(item, "content")
+        else:
+            part.freeform = item["type"] == "custom_tool_call"
+            part.cut = item.get("status") == "incomplete"
+            final = json_text(item, "input" if part.freeform else "arguments")
+            part.replay = _without(item, "input", "arguments", "name", "call_id")
+        if final:
+            self._draft.settle(part, final)
+
+
+def _without(item: Json, *names: str) -> Json:
+    return {name: value for name, value in item.items() if name not in names}
