@@ -1,0 +1,1 @@
+"""The chat pane: the conversation, drawn line by line."""

@@ -1,0 +1,1 @@
+"""The kinds of entry in a transcript, one file each."""

@@ -1,0 +1,103 @@
+"""Changes that have landed, as diffs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.segment import Segment
+
+from smith_tui.model.changes import FileRecord
+from smith_tui.model.events import Landed
+from smith_tui.model.paths import shorten
+from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, count
+from smith_tui.ui.chat.entries.entry import Entry
+from smith_tui.ui.drawing.safe import one_line
+
+_PREVIEWED_FILES, _LISTED_FILES = 3, 8
+_PREVIEW_LINES = 14
+_TITLES = {"undo": ("↶ ", "Undone"), "redo": ("↷ ", "Redone"), "revert": ("↶ ", "Reverted")}
+
+
+class Changes(Entry):
+    """Changes that belong to no call, such as an undo."""
+
+    foldable = True
+
+    def __init__(self, landed: Landed) -> None:
+        self._landed = landed
+
+    def blocks(self, expanded: bool) -> Sequence[Block]:
+        glyph, title = _TITLES.get(self._landed.cause, ("± ", "Changed"))
+        heading = Plain(f"{title}: {count(len(self._landed.files), 'file')}", "text", glyph, "  ", "accent")
+        return [heading, *diffs(self._landed, expanded)]
+
+    def source(self) -> str:
+        return searchable(self._landed)
+
+    def rough_height(self) -> int:
+        return _PREVIEW_LINES
+
+
+def diffs(landed: Landed, expanded: bool, named: bool = True) -> list[Block]:
+    """Folded, a few files get a preview each, and many are only listed."""
+    files = landed.files if expanded else landed.files[:_LISTED_FILES]
+    blocks: list[Block] = []
+    for file in files:
+        if named:
+            blocks.append(_FileName(file))
+        if expanded and file.patch:
+            blocks.append(_Patch(file.patch, file.path))
+        elif file.patch and len(files) <= _PREVIEWED_FILES:
+            blocks += _preview(file, _PREVIEW_LINES if len(files) == 1 else _PREVIEW_LINES * 2 // 3)
+    if unlisted := len(landed.files) - len(files):
+        blocks.append(_more(count(unlisted, "more file")))
+    return blocks + [Plain(sentence, "warning", "  ! ", "    ", "warning") for sentence in landed.uncovered]
+
+
+def searchable(landed: Landed) -> str:
+    return "\n".join([*(f"{file.path} {file.moved_from}\n{file.patch}" for file in landed.files), *landed.uncovered])
+
+
+def tally(file: FileRecord, page: Page) -> list[Segment]:
+    """Such as `+9 −3`, or `+5 new`."""
+    kind = f"moved from {one_line(shorten(file.moved_from, page.folder))}" if file.moved_from else file.kind
+    parts = [
+        (file.added, f"+{file.added:,} ", "added"),
+        (file.removed, f"−{file.removed:,} ", "removed"),
+        (kind != "modified", f"{kind} ", "muted"),
+    ]
+    return [page.ink(text, role) for shown, text, role in parts if shown]
+
+
+def _preview(file: FileRecord, most: int) -> list[Block]:
+    lines = file.patch.removesuffix("\n").split("\n")
+    if len(lines) <= most + 1:
+        return [_Patch(file.patch, file.path)]
+    shown = lines[: most - 1] if lines[most - 1].startswith("@@") else lines[:most]
+    unseen = file.added + file.removed - sum(line.startswith(("+", "-")) for line in shown)
+    patch = _Patch("\n".join(shown) + "\n", file.path)
+    return [patch, _more(count(unseen, "more changed line"))] if unseen > 0 else [patch]
+
+
+def _more(what: str) -> Block:
+    return Plain(f"… {what}", "faint", "  ", fit="clip")
+
+
+@dataclass(frozen=True, slots=True)
+class _FileName:
+    file: FileRecord
+
+    def lines(self, page: Page) -> Sequence[Line]:
+        name = page.ink(f"{one_line(shorten(self.file.path, page.folder))}  ")
+        return [Line([name, *tally(self.file, page)], [Segment("  ")])]
+
+
+@dataclass(frozen=True, slots=True)
+class _Patch:
+    patch: str
+    path: str
+
+    def lines(self, page: Page) -> Sequence[Line]:
+        from smith_tui.ui.review.patch import draw_patch  # its word diff is too slow to import before the first paint
+
+        strips = draw_patch(self.patch, self.path, max(1, page.width - 2), page.theme)
+        return [Line(list(strip), [Segment("  ")], fit="clip") for strip in strips]

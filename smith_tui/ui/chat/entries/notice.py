@@ -1,0 +1,43 @@
+"""Smith's own words: notices, errors and the greeting."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from smith_tui.ui.chat.blocks import Block, Plain
+from smith_tui.ui.chat.entries.entry import Entry
+
+Kind = Literal["info", "warning", "error", "stopped", "rewound"]
+
+_LOOKS: dict[Kind, tuple[str, str]] = {
+    "info": ("· ", "muted"),
+    "warning": ("! ", "warning"),
+    "error": ("✗ ", "error"),
+    "stopped": ("■ ", "muted"),
+    "rewound": ("↶ ", "muted"),
+}
+
+
+class Remark(Entry):
+    def __init__(self, text: str, kind: Kind = "info") -> None:
+        self._text = text.strip()
+        self._kind = kind
+
+    def blocks(self, expanded: bool) -> Sequence[Block]:
+        glyph, role = _LOOKS[self._kind]
+        return [Plain(self._text, role, glyph, "  ", lead_role=role)]
+
+    def source(self) -> str:
+        return self._text
+
+
+class Greeting(Entry):
+    """Plain text, because it is on the first paint, before any Markdown parser has loaded."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+
+    def blocks(self, expanded: bool) -> Sequence[Block]:
+        return [Plain(line, "muted" if index else "heading") for index, line in enumerate(self._lines)]
+
+    def source(self) -> str:
+        return "\n".join(self._lines)

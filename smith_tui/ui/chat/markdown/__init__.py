@@ -1,0 +1,1 @@
+"""Markdown that streams at a flat cost."""

@@ -1,0 +1,311 @@
+"""The chat pane: one widget for the whole conversation."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from textual import events as ui
+from textual.binding import Binding, BindingType
+from textual.geometry import Offset
+from textual.message import Message
+from textual.strip import Strip
+from textual.timer import Timer
+
+from smith_tui.model.events import CallOutput, Delta, Event, Saved
+from smith_tui.ui.chat.blocks import Page
+from smith_tui.ui.chat.entries.answer import Note
+from smith_tui.ui.chat.entries.notice import Greeting
+from smith_tui.ui.chat.layout import Layout, Place, Placed
+from smith_tui.ui.chat.marks import MORE_BELOW, Marks, with_more_below, with_thumb
+from smith_tui.ui.chat.pointer import Press
+from smith_tui.ui.chat.rows import MARGIN
+from smith_tui.ui.chat.search import Matches, Search
+from smith_tui.ui.chat.selection import Selection
+from smith_tui.ui.chat.transcript import Transcript
+from smith_tui.ui.chat.viewport import Viewport
+from smith_tui.ui.drawing.lines import LineView
+
+_FRAME_SECONDS = 1 / 30
+_PULL_SECONDS = 0.04
+
+
+class ChatPane(LineView):
+    DEFAULT_CSS = "ChatPane { width: 1fr; height: 1fr; }"
+    FOCUS_ON_CLICK = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "choose(-1)", "Previous call"),
+        Binding("down,j", "choose(1)", "Next call"),
+        Binding("enter,space", "toggle_chosen", "Expand or fold"),
+        Binding("home,g", "first", "Top"),
+        Binding("end,G", "last", "End"),
+        Binding("escape,q", "leave", "Back"),
+    ]
+
+    @dataclass
+    class Selected(Message):
+        """The user finished selecting some text."""
+
+        text: str
+
+    class BrowseEnded(Message):
+        """The user left `browse`, so the focus should go back."""
+
+    def __init__(self, folder: Path, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._chat = Layout(Transcript(), Page(1, self.looks, folder))
+        self._view = Viewport(self._chat)
+        self._marks = Marks()
+        self._shown: list[Placed] = []
+        self._press: Press | None = None
+        self._puller: Timer | None = None
+        self._clock: Timer | None = None
+        self._painted_at = 0.0
+        self._frame_due = self._paint_due = False
+
+    # Content
+
+    def show(self, event: Event) -> None:
+        self._chat.transcript.apply(event)
+        if not isinstance(event, Delta | CallOutput):
+            self._paint_soon()
+        elif not self._frame_due:
+            if (wait := self._painted_at + _FRAME_SECONDS - time.monotonic()) > 0:
+                self._frame_due = True
+                self.set_timer(wait, self._paint_frame)
+            else:
+                self._paint_soon()
+
+    def load(self, events: Sequence[Saved]) -> None:
+        """Show another conversation in place of this one."""
+        self._chat.transcript = Transcript(events)
+        self._marks = Marks()
+        self.follow()
+
+    def note(self, markdown: str) -> None:
+        """Show a slash command's output."""
+        self._chat.transcript.entries.append(Note(markdown))
+        self.follow()
+
+    def welcome(self, lines: Sequence[str]) -> None:
+        """Greet in plain text, with the first line as a title, until the user's first message."""
+        self._chat.transcript.greet(Greeting(lines))
+        self._paint_soon()
+
+    def last_answer(self) -> str:
+        """As Markdown. Empty if the model has said nothing."""
+        return "\n\n".join(part.source().strip("\n") for part in self._chat.transcript.last_answer())
+
+    def code_blocks(self) -> list[str]:
+        """The fenced code in the last answer."""
+        return [code for part in self._chat.transcript.last_answer() for code in part.document.code_blocks()]
+
+    # Moving and folding
+
+    def follow(self) -> None:
+        """Go to the end, and stay there as text arrives."""
+        self._view.follow()
+        self._paint_soon()
+
+    def page(self, direction: int) -> None:
+        """Up for -1, down for 1."""
+        self.scroll_lines(direction * max(1, self.size.height - 2))
+
+    def scroll_lines(self, rows: int) -> None:
+        self._view.scroll(rows)
+        if self._press and self._press.is_down:
+            self._press.was_following, self._press.dragged = False, True
+            self._shown = self._view.rows()
+            self._select_to(self._press.at)
+        self._paint_soon()
+
+    def toggle_output(self) -> None:
+        """Expand, or fold again, all tool output and thinking."""
+        self._chat.toggle_all()
+        self._marks.selection = None
+        if (top := self._view.top) and self._chat.entries[top.entry].foldable:
+            self._view.top = Place(top.entry)
+        self._paint_soon()
+
+    def _toggle(self, index: int) -> None:
+        entry = self._chat.entries[index]
+        self._view.hold()
+        entry.expanded = not self._chat.is_expanded(entry)
+        self._marks.selection = None
+        if self._view.top and self._view.top.entry == index:
+            self._view.top = min(self._view.top, Place(index, 1))
+        self._view.settle()
+        self._paint_soon()
+
+    # Choosing with the keyboard
+
+    def browse(self) -> bool:
+        """Take the focus, to choose a call and expand it. False if nothing can be expanded."""
+        below = self._shown[-1][0].entry + 1 if self._view.top else len(self._chat.entries)
+        if not (self._choose_from(below, -1) or self._choose_from(below - 1, 1)):
+            return False
+        self.can_focus = True
+        self.focus()
+        return True
+
+    def action_choose(self, step: int) -> None:
+        if self._marks.cursor is not None and not self._choose_from(self._marks.cursor, step):
+            self.scroll_lines(step)
+
+    def action_first(self) -> None:
+        self._choose_from(-1, 1)
+        self._view.top = Place(0)
+
+    def action_last(self) -> None:
+        self._choose_from(len(self._chat.entries), -1)
+        self.follow()
+
+    def action_toggle_chosen(self) -> None:
+        if (cursor := self._marks.cursor) is not None and cursor < len(self._chat.entries):
+            self._toggle(cursor)
+
+    def action_leave(self) -> None:
+        self.blur()
+        self.post_message(self.BrowseEnded())
+
+    def on_blur(self) -> None:
+        if self.app.app_focus:  # not when it is the terminal's window that lost the focus
+            self.can_focus, self._marks.cursor = False, None
+
+    def _choose_from(self, index: int, step: int) -> bool:
+        entries = self._chat.entries
+        beyond = range(index + 1, len(entries)) if step > 0 else range(min(index, len(entries)) - 1, -1, -1)
+        chosen = next((other for other in beyond if entries[other].foldable), None)
+        if chosen is not None:
+            self._marks.cursor = chosen
+            self._view.reveal(Place(chosen, 1))
+            self._paint_soon()
+        return chosen is not None
+
+    # Searching
+
+    async def search(self, text: str) -> Matches:
+        """Mark every match and go to the newest. Empty text ends the search, and leaves the view where it is."""
+        if text:
+            self._leave_match()
+        search = self._marks.search = Search(text) if text else None
+        if search:
+            await search.run(self._chat)
+        return self.next_match(0) if search is self._marks.search else Matches(0, 0, False)
+
+    def next_match(self, step: int = 1) -> Matches:
+        """Go to an older match for 1, and to a newer one for -1."""
+        self._paint_soon()
+        if not (search := self._marks.search):
+            return Matches(0, 0, False)
+        if place := search.move(step, self._chat):
+            self._view.reveal(place)
+        return search.matches
+
+    def _leave_match(self) -> None:
+        if self._marks.search:
+            self._marks.search.fold_again()
+
+    # The mouse
+
+    def selected_text(self) -> str:
+        selection = self._marks.selection
+        return selection.text(self._chat) if selection else ""
+
+    def clear_selection(self) -> None:
+        self._marks.selection = None
+        self._paint_soon()
+
+    def on_mouse_down(self, event: ui.MouseDown) -> None:
+        if event.button != 1 or not self._shown:
+            return
+        self._press = Press.after(self._press, event.offset, event.time, self._view.top is None)
+        self._view.hold()
+        self.capture_mouse()
+        self._marks.selection = None
+        if self._press.selects:
+            self._select_to(event.offset)
+        self._paint_soon()
+
+    def on_mouse_move(self, event: ui.MouseMove) -> None:
+        if (press := self._press) and press.is_down:
+            press.move(event.offset)
+            if press.selects:
+                self._select_to(event.offset)
+                self._paint_soon()
+            if press.pull(self.size.height) and not self._puller:
+                self._puller = self.set_interval(_PULL_SECONDS, self._pull)
+
+    def on_mouse_up(self, event: ui.MouseUp) -> None:
+        if not (press := self._press) or not press.is_down:
+            return
+        press.is_down = False
+        self.release_mouse()
+        if press.was_following:
+            self.follow()
+        if not press.selects:
+            self._click(event.offset)
+        elif (text := self.selected_text()).strip():
+            self.post_message(self.Selected(text))
+
+    def _click(self, at: Offset) -> None:
+        """Only an entry's first line, or one that begins with an ellipsis, folds: the rest is there to be selected."""
+        width, height = self.size
+        if at.y == height - 1 and at.x >= width - MARGIN - len(MORE_BELOW) and self._view.has_more_below():
+            self.follow()
+        elif 0 <= at.y < len(self._shown):
+            place, row = self._shown[at.y]
+            is_handle = place[1:3] == (1, 0) or row.text.startswith("… ")
+            if is_handle and self._chat.entries[place.entry].foldable:
+                self._toggle(place.entry)
+
+    def _select_to(self, at: Offset) -> None:
+        if self._press and self._shown:
+            selection = self._marks.selection or Selection.at(*self._under(self._press.start), self._press.unit)
+            self._marks.selection = selection.to(*self._under(at))
+
+    def _under(self, at: Offset) -> Placed:
+        place, row = self._shown[max(0, min(at.y, len(self._shown) - 1))]
+        offset = row.end if at.y >= len(self._shown) else row.offset_at(at.x)
+        return place._replace(offset=offset), row
+
+    def _pull(self) -> None:
+        if self._press and self._press.is_down and (rows := self._press.pull(self.size.height)):
+            self.scroll_lines(rows)
+        elif self._puller:
+            self._puller.stop()
+            self._puller = None
+
+    # Painting
+
+    def draw(self, width: int, height: int) -> Sequence[Strip]:
+        theme = self.looks
+        self._chat.use(Page(max(1, width - 2 * MARGIN), theme, self._chat.page.folder))
+        self._view.height = height
+        self._shown = self._view.rows()
+        strips = [self._marks.draw(place, row, theme) for place, row in self._shown]
+        if self._view.has_more_below():
+            strips[-1] = with_more_below(strips[-1], theme)
+            for y in self._view.thumb():
+                strips[y] = with_thumb(strips[y], theme)
+        return strips
+
+    def _paint_soon(self) -> None:
+        """Events come in bursts, and one paint after the last is enough."""
+        if not self._paint_due:
+            self._paint_due = self.call_later(self._paint_now)
+
+    def _paint_frame(self) -> None:
+        self._frame_due = False
+        self._paint_now()
+
+    def _paint_now(self) -> None:
+        self._paint_due, self._painted_at = False, time.monotonic()
+        self.repaint()
+        running = self._chat.transcript.is_running
+        if running and not self._clock:
+            self._clock = self.set_interval(0.5, self._paint_now)
+        elif self._clock and not running:
+            self._clock.stop()
+            self._clock = None

@@ -1,0 +1,183 @@
+"""The conversation as a list of entries, built from events. It knows nothing of the screen."""
+
+from collections.abc import Sequence
+
+from smith_tui.model import events
+from smith_tui.model.messages import AssistantMessage, Text, Thinking, ToolCall
+from smith_tui.ui.chat.entries.answer import Answer
+from smith_tui.ui.chat.entries.aside import Aside, Thought, compaction_title
+from smith_tui.ui.chat.entries.call import Call
+from smith_tui.ui.chat.entries.changes import Changes
+from smith_tui.ui.chat.entries.entry import Entry
+from smith_tui.ui.chat.entries.notice import Greeting, Remark
+from smith_tui.ui.chat.entries.user import Prompt
+
+_CUT_SHORT = {
+    "length": "The reply was cut off at the model's output limit.",
+    "refusal": "The model, or its provider, refused to go on with this reply.",
+}
+
+
+class Transcript:
+    def __init__(self, saved: Sequence[events.Saved] = ()) -> None:
+        self.entries: list[Entry] = []
+        self._draft: list[Entry] = []
+        """What the deltas of the reply under way have made."""
+        self._draft_calls: dict[int, Call] = {}
+        self._open_calls: dict[str, list[Call]] = {}
+        """By id. Some servers give several calls the same one."""
+        self._summarising = False
+        for event in saved:
+            self.apply(event)
+        self._stop_calls()
+
+    @property
+    def is_running(self) -> bool:
+        return any(call.state == "running" for calls in self._open_calls.values() for call in calls)
+
+    def greet(self, greeting: Greeting) -> None:
+        if not any(isinstance(entry, Prompt) for entry in self.entries):
+            self._drop_greeting()
+            self.entries.insert(0, greeting)
+
+    def last_answer(self) -> list[Answer]:
+        """The latest text from the model. Thinking may have split it in parts."""
+        parts: list[Answer] = []
+        for entry in reversed(self.entries):
+            if isinstance(entry, Answer) and entry.document.blocks():
+                parts.insert(0, entry)
+            elif parts and not isinstance(entry, Thought):
+                break
+        return parts
+
+    def apply(self, event: events.Event) -> None:
+        match event:
+            case events.TextDelta() | events.ThinkingDelta() | events.CallDelta():
+                if not self._summarising:
+                    self._extend_draft(event)
+            case events.Requested(purpose=purpose):
+                self._replace_draft([])
+                self._summarising = purpose == "summary"
+            case events.Retrying():
+                self._replace_draft([])
+            case events.Replied(message):
+                self._replace_draft(self._entries_of(message))
+            case events.UserSaid(message, attached=attached):
+                self._drop_greeting()
+                self.entries.append(Prompt(message.text, attached))
+            case events.CallState(call_id, name):
+                self._call(call_id, name).advance(event)
+            case events.CallOutput(call_id, text) if call_id in self._open_calls:
+                self._open_calls[call_id][0].print(text)
+            case events.CallEnded(result):
+                self._call(result.call_id, result.name).end(event)
+                if others := self._open_calls.pop(result.call_id)[1:]:
+                    self._open_calls[result.call_id] = others
+            case events.Landed():
+                self._land(event)
+            case events.TurnEnded():
+                self._end_turn(event)
+            case events.Told(shown=shown) if shown:
+                self.entries.append(Remark(shown))
+            case events.Notice(text, level):
+                self.entries.append(Remark(text, level))
+            case events.Compacted(summary):
+                title, summary = compaction_title(event), summary.removeprefix("<smith>").removesuffix("</smith>")
+                self.entries.append(Aside(title, summary, "muted") if summary else Remark(title))
+            case events.Rewound():
+                self.entries.append(Remark("Rewound to here.", "rewound"))
+
+    def _drop_greeting(self) -> None:
+        if self.entries and isinstance(self.entries[0], Greeting):
+            del self.entries[0]
+
+    def _extend_draft(self, delta: events.Delta) -> None:
+        last = self._draft[-1] if self._draft else None
+        match delta, last:
+            case events.TextDelta(text), Answer() as answer:
+                answer.document.append(text)
+            case events.ThinkingDelta(text), Thought() as thought:
+                thought.append(text)
+            case events.CallDelta(index, name, text), _:
+                if index not in self._draft_calls:
+                    self._draft_calls[index] = Call(name)
+                    self._add_to_draft(self._draft_calls[index])
+                self._draft_calls[index].write(name, text)
+            case _ if delta.text:
+                self._add_to_draft(Answer() if isinstance(delta, events.TextDelta) else Thought())
+                self._extend_draft(delta)
+
+    def _add_to_draft(self, entry: Entry) -> None:
+        if self._draft and isinstance(self._draft[-1], Thought):
+            self._draft[-1].settle()
+        self._draft.append(entry)
+        self.entries.append(entry)
+
+    def _replace_draft(self, entries: list[Entry]) -> None:
+        """Whatever was added meanwhile, such as a notice, keeps its place after the reply's start."""
+        start, left = len(self.entries), len(self._draft)
+        while left:
+            start -= 1
+            left -= self.entries[start] in self._draft
+        for old, new in zip(self._draft, entries, strict=False):
+            if type(old) is type(new):
+                new.expanded = old.expanded
+            if isinstance(old, Answer) and isinstance(new, Answer) and old.source() == new.source():
+                new.document = old.document  # already split
+        self.entries[start:] = [*entries, *(entry for entry in self.entries[start:] if entry not in self._draft)]
+        self._draft, self._draft_calls = [], {}
+
+    def _entries_of(self, reply: AssistantMessage) -> list[Entry]:
+        self._stop_calls()
+        self._open_calls = {key: calls for key, calls in self._open_calls.items() if not calls[0].by_model}
+        entries: list[Entry] = []
+        for part in reply.parts:
+            last = entries[-1] if entries else None
+            match part, last:
+                case ToolCall(call_id, name, arguments), _:
+                    entries.append(self._open(call_id, Call(name, arguments)))
+                case Text(text), Answer() as answer:
+                    answer.document.append(text)
+                case Thinking(text), Thought() as thought:
+                    thought.document.append(f"\n\n{text}")
+                case Text(text), _ if text:
+                    entries.append(Answer(text))
+                case Thinking(text), _ if text:
+                    entries.append(Thought(text))
+        if reply.stop in _CUT_SHORT:
+            entries.append(Remark(_CUT_SHORT[reply.stop], "warning"))
+        return entries
+
+    def _open(self, call_id: str, call: Call) -> Call:
+        self._open_calls.setdefault(call_id, []).append(call)
+        return call
+
+    def _call(self, call_id: str, name: str) -> Call:
+        """A call that no reply announced is the user's own command."""
+        if call_id not in self._open_calls:
+            self.entries.append(self._open(call_id, Call(name, by_model=False)))
+        return self._open_calls[call_id][0]
+
+    def _land(self, landed: events.Landed) -> None:
+        if not (landed.files or landed.uncovered):
+            return
+        if landed.call_id:
+            self._call(landed.call_id, "").land(landed)
+        else:
+            self.entries.append(Changes(landed))
+
+    def _end_turn(self, ended: events.TurnEnded) -> None:
+        # Words that were read stay on the screen, though a failed reply is not saved.
+        self._replace_draft([entry for entry in self._draft if isinstance(entry, Answer)])
+        self._stop_calls()
+        if ended.outcome == "failed":
+            self.entries.append(Remark(ended.error or "The turn failed.", "error"))
+        elif ended.outcome == "stopped":
+            self.entries.append(Remark("Stopped.", "stopped"))
+
+    def _stop_calls(self) -> None:
+        """After a crash, a saved call has no end."""
+        for calls in self._open_calls.values():
+            for call in calls:
+                if call.by_model:
+                    call.state = "stopped"
