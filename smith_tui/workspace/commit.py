@@ -12,7 +12,7 @@ from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.journal import Journal, abandoned, journalled
 from smith_tui.workspace.stale import in_the_way, is_folder, same, stale_paths
-from smith_tui.workspace.writing import Staging, missing_folders, remove_empty
+from smith_tui.workspace.writing import Staging, may_be_written_in_place, missing_folders, remove_empty
 
 _ONE_AT_A_TIME = threading.Lock()
 _NEXT_STEPS = {
@@ -186,7 +186,7 @@ def _found(path: Path) -> FileState | None:
 
 def _is_half_written(found: FileState | None, change: FileChange) -> bool:
     """Whether it is the start of one version on top of the other, as a write in place leaves it."""
-    if not found or not change.before or not change.after or found.is_link:
+    if not found or not change.before or not change.after or not may_be_written_in_place(change.path):
         return False
     data, old, new = found.data, change.before.data, change.after.data
     if data in (old, new) and found.mode not in (
@@ -198,7 +198,7 @@ def _is_half_written(found: FileState | None, change: FileChange) -> bool:
     if len(data) < min(len(old), len(new)):
         return False
     for top, bottom in ((new, old), (old, new)):
-        written = len(os.path.commonprefix([data, top]))
+        written = next((i for i, (a, b) in enumerate(zip(data, top, strict=False)) if a != b), min(len(data), len(top)))
         if data[written:] == bottom[written : len(data)] and (len(data) >= len(bottom) or written == len(top)):
             return True
     return False

@@ -63,6 +63,10 @@ class Staging:
         return f".smith-{self._name}-{index}.tmp"
 
 
+def is_temporary(name: str) -> bool:
+    return name.startswith(".smith-") and name.endswith(".tmp")
+
+
 def missing_folders(path: Path) -> list[Path]:
     """The folders that would have to be made for a file at `path`."""
     nearest = _nearest_folder(path)
@@ -74,6 +78,12 @@ def remove_empty(folders: Iterable[Path]) -> None:
         if not in_the_way(folder):
             with suppress(OSError):
                 folder.rmdir()
+
+
+def may_be_written_in_place(path: Path) -> bool:
+    status = path.lstat()
+    foreign = status.st_uid != os.geteuid() or status.st_gid not in (os.getegid(), *os.getgroups())
+    return stat.S_ISREG(status.st_mode) and (foreign or _is_shared(path, status))
 
 
 def _nearest_folder(path: Path) -> Path:

@@ -1,0 +1,1 @@
+"""What files held before Smith or a command changed them."""

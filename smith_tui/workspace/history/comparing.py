@@ -1,0 +1,67 @@
+"""What differs between two snapshots. A file counts as new or deleted only where its absence is certain."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from smith_tui.workspace.history.snapshot import Entry, Folder, Snapshot, split
+
+
+class Changed(NamedTuple):
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+@dataclass
+class Comparison:
+    files: list[Changed] = field(default_factory=list)
+    vanished: list[str] = field(default_factory=list)
+    """Ignored files and folders that were known only by name, and are gone."""
+    blind: list[str] = field(default_factory=list)
+    """Folders that have changed, and cannot be looked into."""
+    new_folders: set[str] = field(default_factory=set)
+
+
+def compare(old: Snapshot, new: Snapshot, changed: Iterable[str]) -> Comparison:
+    found = Comparison()
+    for path in sorted({*changed, *(old.keys() - new.keys())}):
+        before, after = _contents(old, path), _contents(new, path)
+        if path not in old and before:
+            found.new_folders.add(path)
+        if before is None or after is None:
+            if _is_known_to_differ(old.get(path), new.get(path), before, after):
+                found.blind.append(path)
+            continue
+        old_files, new_files = before.files(), after.files()
+        old_skipped, new_skipped = set(split(before.skipped)), set(split(after.skipped))
+        for name in sorted((old_files.keys() | new_files.keys()) - old_skipped - new_skipped):
+            if _differ(one := old_files.get(name), other := new_files.get(name)):
+                found.files.append(Changed(path + name, one, other))
+        gone = old_skipped - new_skipped - new_files.keys() - set(split(after.subfolders))
+        found.vanished += [path + name for name in sorted(gone)]
+    return found
+
+
+def _contents(snapshot: Snapshot, path: str) -> Folder | None:
+    """An empty folder where there was none, and None where the snapshot cannot tell."""
+    if path in snapshot:
+        return None if snapshot[path].blind else snapshot[path]
+    above, slash, name = path[:-1].rpartition("/")
+    parent = _contents(snapshot, above + slash) if path else None
+    return None if parent is None or name in split(parent.skipped) else Folder()
+
+
+def _is_known_to_differ(old: Folder | None, new: Folder | None, before: Folder | None, after: Folder | None) -> bool:
+    """For a folder that one of the snapshots could not look into."""
+    if old and new:
+        return bool(before or after or (old.stamp and old.stamp != new.stamp))
+    return bool(after if old else before)
+
+
+def _differ(old: Entry | None, new: Entry | None) -> bool:
+    if old is None or new is None or old.mode != new.mode:
+        return True
+    if old.is_held and new.is_held:
+        return old.digest != new.digest
+    return (old.size, old.inode, old.modified_ns) != (new.size, new.inode, new.modified_ns)

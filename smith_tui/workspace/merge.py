@@ -1,0 +1,76 @@
+"""Three-way merge of text, by line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from smith_tui.workspace.diff import Difference, differences, split_lines
+from smith_tui.workspace.text import decode
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    data: bytes
+    conflicts: int
+
+
+def merge(base: bytes, yours: bytes, other: bytes, other_name: str) -> Merged:
+    """Make both sets of changes to `base`. Where they collide, both versions stay, between git's markers."""
+    wide = decode(yours) if yours.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")) else None
+    if wide and wide.bom and all(not data or decode(data).bom == wide.bom for data in (base, other)):
+        text, conflicts = _merge_text(decode(base).text, wide.text, decode(other).text, other_name)
+        return Merged(wide.encode(text), conflicts)
+    # Latin-1 maps each byte to a character and back, so the encoding does not matter.
+    text, conflicts = _merge_text(base.decode("latin-1"), yours.decode("latin-1"), other.decode("latin-1"), other_name)
+    return Merged(text.encode("latin-1"), conflicts)
+
+
+def _merge_text(base_text: str, your_text: str, other_text: str, other_name: str) -> tuple[str, int]:
+    base, yours, other = split_lines(base_text), split_lines(your_text), split_lines(other_text)
+    newline = "\r\n" if yours and yours[0].endswith("\r\n") else "\n"
+    merged: list[str] = []
+    at = conflicts = 0
+    for start, end, by_you, by_other in _regions(differences(base, yours), differences(base, other)):
+        your_lines, other_lines = _version(base, yours, by_you, start, end), _version(base, other, by_other, start, end)
+        merged += base[at:start]
+        if not by_other or your_lines == other_lines:
+            merged += your_lines
+        elif not by_you:
+            merged += other_lines
+        else:
+            conflicts += 1
+            merged += [f"<<<<<<< yours{newline}", *your_lines, f"======={newline}"]
+            merged += [*other_lines, f">>>>>>> {other_name}{newline}"]
+        at = end
+    merged += base[at:]
+    # A last line without an end may no longer be the last.
+    return "".join(
+        [*(line if line.endswith("\n") else line + newline for line in merged[:-1]), *merged[-1:]]
+    ), conflicts
+
+
+def _regions(
+    yours: Sequence[Difference], other: Sequence[Difference]
+) -> list[tuple[int, int, list[Difference], list[Difference]]]:
+    """Stretches of the base, each with the differences of either side that overlap in it.
+
+    Changes to neighbouring lines do not collide. Two insertions at one place do, since their order is unknown.
+    """
+    regions: list[tuple[int, int, list[Difference], list[Difference]]] = []
+    for each, is_yours in sorted([*((one, True) for one in yours), *((one, False) for one in other)]):
+        start, end = each.old_start, each.old_end
+        by_you: list[Difference] = []
+        by_other: list[Difference] = []
+        if regions and (start < regions[-1][1] or start == regions[-1][0]):
+            start, last_end, by_you, by_other = regions.pop()
+            end = max(end, last_end)
+        (by_you if is_yours else by_other).append(each)
+        regions.append((start, end, by_you, by_other))
+    return regions
+
+
+def _version(base: list[str], side: list[str], changes: Sequence[Difference], start: int, end: int) -> list[str]:
+    """What `base[start:end]` is on one side."""
+    if not changes:
+        return base[start:end]
+    first, last = changes[0], changes[-1]
+    return side[first.new_start - (first.old_start - start) : last.new_end + (end - last.old_end)]
