@@ -55,14 +55,9 @@ class Connection:
         try:
             response = await self._send(first, route, body, headers)
         except Failure as failure:
-            if failure.cause == "not found" and others:
-                with contextlib.suppress(Failure):
-                    response = await self._send(others[0], route, body, headers)
-                    if "html" not in response.headers.get("content-type", ""):
-                        self._roots = others
-                        return response
-                    await response.aclose()
-            raise
+            if failure.cause != "not found" or not others:
+                raise
+            return await self._send_without_version(others[0], route, body, headers, failure)
         self._roots = [first]
         return response
 
@@ -80,6 +75,20 @@ class Connection:
         if (data := parse(source)) is None:
             raise not_an_api(source)
         return data
+
+    async def _send_without_version(
+        self, root: SplitResult, route: str, body: bytes | None, headers: Mapping[str, str], first_failure: Failure
+    ) -> httpx.Response:
+        """Where this finds no API either, the first failure is the one to tell: it may be about the model's id."""
+        try:
+            response = await self._send(root, route, body, headers)
+        except Failure as failure:
+            raise (first_failure if failure.cause in ("not found", "other") else failure) from None
+        if "html" in response.headers.get("content-type", ""):
+            await response.aclose()
+            raise first_failure
+        self._roots = [root]
+        return response
 
     async def _send(
         self, root: SplitResult, route: str, body: bytes | None, extra: Mapping[str, str]

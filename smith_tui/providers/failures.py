@@ -44,7 +44,7 @@ _LASTING = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Failure(Exception):
     """One attempt's failure. The client retries it, or words it for the user."""
 

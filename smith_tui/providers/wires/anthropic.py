@@ -170,8 +170,9 @@ class _Reader:
         for index, block in enumerate(records(data, "content")):
             self._begin(index, block)
         self._count(record(data, "usage"))
-        self._reason = text(data, "stop_reason")
-        self._end()
+        if reason := text(data, "stop_reason"):
+            self._reason = reason
+            self._end()
 
     def _begin(self, index: int, block: Json) -> None:
         draft, place = self._draft, len(self._draft.parts)
@@ -222,5 +223,4 @@ class _Reader:
         if self._reason == "schema_enforcement_failed":
             raise Failure("could not fit a call to its tool's schema")
         self._draft.closed = True
-        if self._reason:
-            self._draft.stop = _STOPS.get(self._reason, "end")
+        self._draft.stop = _STOPS.get(self._reason, "end")

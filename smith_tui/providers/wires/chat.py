@@ -70,11 +70,11 @@ def _thinking(request: Request, kind: str) -> Json:
             return {} if level == "off" else {"prompt_mode": "reasoning"}
         case "mistral":
             return {"reasoning_effort": "none" if level == "off" else "high"}
-        case "groq" if "gpt-oss" not in model:
+        case "groq" if "qwen3-" in model:
             return {"reasoning_effort": "none" if level == "off" else "default"}
         case "llamacpp" | "vllm" if "gpt-oss" not in model:
             return {"chat_template_kwargs": {"enable_thinking": level != "off"}}
-        case "ollama" | "lmstudio" | "gemini" if "gpt-oss" not in model:
+        case "groq" | "ollama" | "lmstudio" | "gemini" if "gpt-oss" not in model:
             return {"reasoning_effort": effort(level, "off low medium high")}
     return {"reasoning_effort": openai_effort(level, model)}
 

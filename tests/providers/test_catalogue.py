@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import pytest
+
+from smith_tui.model.messages import Origin, Usage
+from smith_tui.model.requests import ModelInfo
+from smith_tui.providers.catalogue import known
+from smith_tui.providers.presets import PRESETS
+from smith_tui.providers.prices import price
+
+HAIKU = Origin("anthropic", "anthropic", "claude-haiku-4-5")
+
+
+@pytest.mark.parametrize("model", ["claude-haiku-4-5", "claude-haiku-4-5-20251001", "anthropic/claude-haiku-4.5"])
+def test_model_is_known_under_each_of_its_names(model):
+    assert known(model) == ModelInfo(model, 200_000, 64_000)
+
+
+def test_unknown_model_has_unknown_sizes():
+    assert known("claude-haiku-4") == ModelInfo("claude-haiku-4")
+
+
+def test_every_default_model_has_a_known_window():
+    assert all(known(preset.default_model).context_window for preset in PRESETS if not preset.local)
+
+
+def test_each_kind_of_token_has_its_own_price():
+    usage = Usage(input=1000, cache_read=10_000, cache_write=2000, output=100)
+    assert price(HAIKU, usage) == pytest.approx((1000 * 1 + 10_000 * 0.1 + 2000 * 1.25 + 100 * 5) / 1e6)
+
+
+def test_cost_that_the_provider_states_wins():
+    assert price(HAIKU, Usage(input=1000, cost=0.5)) == 0.5
+
+
+def test_unknown_price_is_none():
+    assert price(Origin("anthropic", "anthropic", "claude-unheard-of"), Usage(input=1)) is None
+    assert price(Origin("my-gateway", "anthropic", "claude-haiku-4-5"), Usage(input=1)) is None
+    assert price(HAIKU, Usage()) is None
+
+
+def test_heavy_modules_load_only_when_they_are_needed():
+    program = """
+import sys
+from smith_tui.model.messages import Origin, Usage
+from smith_tui.providers import catalogue, presets, prices
+assert prices.price(Origin("openai", "openai", "qwen3"), Usage(input=1)) is None
+assert prices.price(Origin("ollama", "openai-chat", "gpt-5.5"), Usage(input=1)) is None
+assert not {"httpx", "genai_prices"} & set(sys.modules)
+from smith_tui.providers.client import Client
+Client(presets.PRESETS[0])
+assert "smith_tui.providers.wires.gemini" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

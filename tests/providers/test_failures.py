@@ -1,0 +1,170 @@
+import socket
+import time
+import traceback
+from email.utils import formatdate
+
+import pytest
+
+from providers.samples import KEY, PICTURE, chunk, results_for
+from rig.scripted_model import SIGNATURE, Call, Reply
+from smith_tui.model.errors import ContextOverflow, ProviderError
+from smith_tui.model.events import Retrying
+from smith_tui.model.messages import UserMessage
+
+
+def refusing(status, message, **headers):
+    return Reply(status=status, error_body={"error": {"message": message}}, headers=headers)
+
+
+@pytest.mark.parametrize("status", [408, 409, 429, 500, 503, 529])
+async def test_passing_failure_is_announced_and_tried_again(talk_to, status):
+    talk = talk_to("anthropic", Reply(status=status), Reply("ok"))
+    assert (await talk.ask()).text == "ok"
+    (retrying,) = talk.seen(Retrying)
+    assert (retrying.attempt, retrying.attempts) == (1, 6)
+    assert str(status) in retrying.reason
+
+
+async def test_retries_are_bounded_and_wait_longer_each_time(talk_to):
+    talk = talk_to("openai", *[Reply(status=500)] * 10)
+    with pytest.raises(ProviderError, match="500: Scripted error 500"):
+        await talk.ask()
+    delays = [retrying.delay for retrying in talk.seen(Retrying)]
+    assert len(talk.server.requests) == 6
+    assert delays == sorted(set(delays))
+
+
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        (Reply(status=429, headers={"Retry-After": "30"}), 30),
+        (Reply(status=429, headers={"Retry-After": "30", "Retry-After-Ms": "2500"}), 2.5),
+        (Reply(status=429, error_body={"error": {"details": [{"retryDelay": "17s"}]}}), 17),
+        *((Reply(status=429, headers={"Retry-After": odd}), 0) for odd in ("soon", "-5", "nan", "inf", formatdate(0))),
+    ],
+)
+async def test_wait_is_the_one_that_the_server_asks_for(talk_to, reply, seconds):
+    assert (await anext(talk_to("openai", reply).stream())).delay == pytest.approx(seconds, abs=0.01)
+
+
+async def test_wait_may_be_given_as_a_date(talk_to):
+    reply = Reply(status=503, headers={"Retry-After": formatdate(time.time() + 100, usegmt=True)})
+    assert 10 < (await anext(talk_to("openai", reply).stream())).delay <= 100
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Reply(status=429, headers={"Retry-After": "86400"}), "1,440 minutes"),
+        (Reply(status=429, error_body={"error": {"code": "insufficient_quota", "message": "No."}}), "credit"),
+        (Reply(status=500, headers={"X-Should-Retry": "false"}), "500"),
+        (Reply(status=400, error_body=[{"error": {"message": "In a list"}}]), "400: In a list"),
+        (Reply(status=400, error_body={"error": {"message": "Upstream", "metadata": {"raw": "why"}}}), "Upstream: why"),
+        (Reply(status=400, error_body="<html><title>Bad gateway</title>" + "x" * 10**6), r"400: Bad gateway\.$"),
+        (Reply(status=400, error_body="x" * 10**6), "x…$"),
+        (Reply(status=308, headers={"Location": "/v2/"}), "/v2/.*base URL"),
+        (refusing(404, "No such model"), "No such model.*model's id"),
+        (refusing(413, "Request too large on tokens per minute (TPM): reduce the length of the messages"), "TPM"),
+        (Reply(events=[{"error": {"type": "invalid_request_error", "message": "In the stream"}}]), "In the stream"),
+    ],
+)
+async def test_lasting_failure_is_explained_after_one_request(talk_to, reply, words):
+    talk = talk_to("openai-chat", reply)
+    with pytest.raises(ProviderError, match=words) as raised:
+        await talk.ask()
+    assert type(raised.value) is ProviderError
+    assert len(talk.server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("openai", Reply(status=400, headers={"X-Should-Retry": "true"})),
+        ("openai", refusing(429, "Rate limit reached: maximum context length for this minute")),
+        ("openai", Reply(events=[{"type": "response.failed", "response": {"error": {"code": "server_error"}}}])),
+        ("openai", Reply(events=[{"type": "error", "code": "rate_limit_exceeded", "message": "Slow down"}])),
+        ("anthropic", Reply(events=[{"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}])),
+        ("openrouter", Reply(events=[chunk(content="a"), {"error": {"code": 502, "message": "Upstream"}}])),
+        ("openrouter", Reply(events=[chunk("error"), "[DONE]"])),
+        ("groq", Reply(status=400, error_body={"error": {"code": "tool_use_failed"}})),
+        ("gemini", Reply(finish="MALFORMED_FUNCTION_CALL")),
+    ],
+)
+async def test_failure_that_another_try_may_cure_gets_one(talk_to, provider, reply):
+    assert (await talk_to(provider, reply, Reply("ok")).ask()).text == "ok"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        refusing(400, "prompt is too long: 210000 tokens > 200000 maximum"),
+        refusing(400, "Your input exceeds the context window of this model."),
+        refusing(400, "This model's Maximum Context Length is 8192 tokens"),
+        refusing(400, "The input token count (1200000) exceeds the maximum number of tokens allowed"),
+        refusing(400, "Please reduce the length of the messages or completion."),
+        refusing(400, "request (5000 tokens) exceeds the available context size (4096 tokens)"),
+        refusing(400, "The number of tokens to keep is greater than the context length"),
+        refusing(500, "prompt too long; exceeded max context length by 100 tokens"),
+        Reply(status=413, error_body=""),
+        Reply(events=[{"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}}]),
+    ],
+)
+async def test_overflow_is_recognised_and_not_tried_again(talk_to, reply):
+    with pytest.raises(ContextOverflow):
+        await talk_to("openai", reply).ask()
+
+
+async def test_server_that_is_not_running_fails_soon_with_advice(talk_to):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        talk = talk_to("ollama", url=f"user:secret-word@127.0.0.1:{unheard.getsockname()[1]}")
+        with pytest.raises(ProviderError, match=r"http://127\.0\.0\.1:\d+/v1: connection refused.*ollama serve"):
+            await talk.ask()
+    assert len(talk.seen(Retrying)) == 1
+
+
+async def test_server_that_never_answers_ends_at_the_idle_limit(talk_to):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        talk = talk_to("openai", url=f"http://127.0.0.1:{mute.getsockname()[1]}", idle_timeout=0.05)
+        with pytest.raises(ProviderError, match="sent nothing"):
+            await talk.ask()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        refusing(401, f"Incorrect key {KEY}"),
+        refusing(500, "x" * 390 + KEY),
+        refusing(400, "header token-in-a-header"),
+        Reply(events=[{"error": {"message": KEY}}]),
+        Reply(events=[f'{{"broken": "{KEY}']),
+        Reply(events=[KEY.encode()], headers={"Content-Type": "text/html"}),
+    ],
+)
+async def test_no_error_holds_a_key(talk_to, monkeypatch, reply):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    talk = talk_to("openai", *[reply] * 6, headers={"X-Gateway": "Bearer token-in-a-header"})
+    with pytest.raises(ProviderError, match="hidden") as raised:
+        await talk.ask()
+    told = "".join(traceback.format_exception(raised.value)) + repr(talk.events)
+    assert KEY[:8] not in told
+    assert "token-in-a-header" not in told
+
+
+async def test_images_that_the_server_refuses_are_left_out_from_then_on(talk_to):
+    talk = talk_to("openai-chat", refusing(500, "image input is not supported - hint: provide the mmproj"))
+    for _ in range(2):
+        await talk.ask(UserMessage("look", (PICTURE,)))
+    assert [PICTURE.data.encode() in request.raw for request in talk.server.requests] == [True, False, False]
+    assert "Leaving out the images" in talk.seen(Retrying)[0].reason
+
+
+async def test_reasoning_that_the_server_refuses_is_left_out_from_then_on(talk_to):
+    stale = refusing(400, "messages.1.content.0: Invalid `signature` in `thinking` block")
+    talk = talk_to("anthropic", Reply(calls=[Call("ls")], thinking="Hm."), stale, Reply("ok"), stale)
+    reply = await talk.ask()
+    messages = (UserMessage("a summary"), reply, *results_for(reply))
+    await talk.ask(*messages)
+    with pytest.raises(ProviderError, match="signature"):
+        await talk.ask(*messages)
+    assert [SIGNATURE.encode() in request.raw for request in talk.server.requests] == [False, True, False, False]
