@@ -50,6 +50,13 @@ class Tool:
         schema = self._arguments if isinstance(self._arguments, dict) else plain_schema(self._arguments)
         return ToolSpec(self.name, self.description, schema)
 
+    def _subject_of(self, arguments: Any) -> str:
+        if self._subject:
+            return self._subject(arguments)
+        if isinstance(arguments, str):
+            return ""
+        return next((value for value in dict(arguments).values() if isinstance(value, str)), "")
+
     def _parse(self, call: ToolCall) -> Any:
         """The arguments as `plan` takes them. Broken ones are never patched up."""
         if call.freeform and self._arguments is None:

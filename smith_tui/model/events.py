@@ -123,6 +123,14 @@ class PluginEntry:
 
 
 @dataclass(frozen=True, slots=True)
+class Switched:
+    """Another conversation is open now: a new one, or a saved one."""
+
+    id: str
+    type: Literal["switched"] = field(default="switched", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Requested:
     """A request is on its way."""
 
@@ -215,7 +223,7 @@ Saved = (
     | PluginEntry
 )
 Delta = TextDelta | ThinkingDelta | CallDelta
-Event = Saved | Delta | Requested | Retrying | CallState | CallOutput | Queued | Notice
+Event = Saved | Delta | Switched | Requested | Retrying | CallState | CallOutput | Queued | Notice
 
 
 @dataclass(frozen=True, slots=True)

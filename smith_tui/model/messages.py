@@ -103,3 +103,8 @@ class ToolResult:
 
 
 Message = UserMessage | AssistantMessage | ToolResult
+
+
+def whole_characters(text: str) -> str:
+    """Without halves of surrogate pairs, which no provider accepts."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,18 +1,34 @@
-"""Glob patterns, as find, grep and .editorconfig use them."""
+"""Glob patterns, as find, grep, .gitignore and .editorconfig use them."""
 
 import re
 
 from smith_tui.model.errors import ToolError
 
-_TOKEN = re.compile(r"(?<![^/{,])\*\*/|\*+|\[[!^]?+\]?+[^\]]*\]|\\.|.", re.DOTALL)
+_TOKEN = re.compile(
+    r"""(?P<folders> (?<![^/{,]) \*\* (?: / | (?![^,}]) ) )
+      | \*+ (?: [^*{},\[\\/]+ (?=\*) )?  # a star, with the plain text that leads to the next one
+      | \[ [!^]?+ \]?+ [^\]]* \]
+      | \\. | .""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def compile_glob(glob: str, *, ignore_case: bool = False) -> re.Pattern[str]:
     """For `fullmatch` on relative paths. Without a slash it matches names at any depth; with one it is anchored."""
-    parts = [] if "/" in glob else ["(?:.*/)?"]
-    depth = 0
-    for token in _TOKEN.findall(glob.removeprefix("./").removeprefix("/")):
-        if token == "{":
+    source = translate(glob.removeprefix("./").removeprefix("/"), braces=True)
+    try:
+        return re.compile(source if "/" in glob else f"(?:.*/)?+{source}", re.DOTALL | (ignore_case and re.IGNORECASE))
+    except (re.error, RecursionError) as error:
+        why = "a { is never closed" if glob.count("{") > glob.count("}") else getattr(error, "msg", "it is too deep")
+        raise ToolError(f"Invalid glob {glob!r}: {why}. A backslash makes the next character literal.") from None
+
+
+def translate(glob: str, *, braces: bool) -> str:
+    """A regular expression, without capturing groups, for the whole of what `glob` matches."""
+    parts, depth = [], 0
+    for found in _TOKEN.finditer(glob):
+        token = found[0]
+        if token == "{" and braces:
             depth += 1
             parts.append("(?:")
         elif token == "}" and depth:
@@ -20,20 +36,18 @@ def compile_glob(glob: str, *, ignore_case: bool = False) -> re.Pattern[str]:
             parts.append(")")
         elif token == "," and depth:
             parts.append("|")
+        elif found["folders"]:
+            parts.append("(?:.*/)?" if token.endswith("/") else ".*")
         else:
-            parts.append(_translate(token))
-    try:
-        return re.compile("".join(parts), re.DOTALL | (re.IGNORECASE if ignore_case else 0))
-    except (re.error, RecursionError) as error:
-        why = "a { is never closed" if depth else getattr(error, "msg", "it nests too deeply")
-        raise ToolError(f"Invalid glob {glob!r}: {why}. A backslash makes the next character literal.") from None
+            parts.append(_within_name(token))
+    return "".join(parts)
 
 
-def _translate(token: str) -> str:
-    if token == "**/":
-        return "(?:.*/)?"
+def _within_name(token: str) -> str:
     if token[0] == "*":
-        return "[^/]*" if token == "*" else ".*"
+        # Between two stars the first place will do. Never trying another keeps `*a*a*a*a*b` from taking for ever.
+        between = "".join(map(_within_name, token.lstrip("*")))
+        return f"(?>[^/]*?{between})" if between else "[^/]*"
     if token == "?":
         return "[^/]"
     if token[0] == "[" and len(token) > 1:

@@ -29,6 +29,15 @@ class Decoded:
     bom: bytes = b""
     guessed: bool = False
 
+    @property
+    def caveat(self) -> str:
+        """A sentence for whoever reads or changes the text, if the encoding is a guess."""
+        if not self.guessed:
+            return ""
+        if self.encoding == "utf-8":
+            return "Read as UTF-8 (a guess). Invalid bytes show as \ufffd, and edits keep them."
+        return f"Not UTF-8: read as {self.encoding} (a guess)."
+
     def encode(self, text: str) -> bytes:
         """Other text as bytes of the same file. A character that the encoding cannot hold is a `ToolError`."""
         try:
@@ -77,6 +86,11 @@ def is_binary(data: bytes) -> bool:
     if b"\0" not in head:
         return False
     return not any(head.startswith(bom) and "\0" not in head.decode(name, "replace") for bom, name in _BOMS.items())
+
+
+def with_lf(text: str) -> str:
+    """With LF for every line end, be it LF, CRLF or CR."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def printable(text: str) -> str:
@@ -130,8 +144,9 @@ def _guess(data: bytes) -> str:
     if 2 * valid >= invalid:
         return "utf-8"
     # Accented letters stand alone among ASCII, other scripts come in runs. Without runs a detector guesses wildly.
+    # Most Shift-JIS characters begin with a byte that Latin text uses only for punctuation.
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
-    if in_runs >= 4 and 3 * in_runs >= invalid:
+    if re.search(rb"(?:[\x81-\x9f][\x40-\xfc]){3}", sample) or (in_runs >= 8 and 3 * in_runs >= invalid):
         from charset_normalizer import from_bytes
 
         sample = sample.rpartition(b"\n")[0] if len(sample) == 32_000 and b"\n" in sample else sample

@@ -12,7 +12,6 @@ from smith_tui.ui.chat.rows import Row, rows_of
 from smith_tui.ui.chat.transcript import Transcript
 
 _CACHED_ROWS = 600
-_CACHED_BLOCKS_AT_LEAST = 4
 _GAP, _NO_GAP = Gap(), Gap(0)
 
 
@@ -36,6 +35,7 @@ class Layout:
         self._expand_all = False
         self._cache: OrderedDict[Block, list[Row]] = OrderedDict()
         self._cached_rows = 0
+        self._in_use: set[int] = set()
 
     @property
     def entries(self) -> Sequence[Entry]:
@@ -45,10 +45,14 @@ class Layout:
     def end(self) -> Place:
         return Place(len(self.entries))
 
-    def use(self, page: Page) -> None:
+    def begin_frame(self, page: Page) -> None:
+        """Trim the cache. What the last frame drew stays, however large, or it would be laid out for every frame."""
         if page != self.page:
             self.page, self._cached_rows = page, 0
             self._cache.clear()
+        while self._cached_rows > _CACHED_ROWS and len(self._cache) > len(self._in_use):
+            self._cached_rows -= len(self._cache.popitem(last=False)[1])
+        self._in_use.clear()
 
     def is_expanded(self, entry: Entry) -> bool:
         return self._expand_all if entry.expanded is None else entry.expanded
@@ -58,19 +62,21 @@ class Layout:
         for entry in self.entries:
             entry.expanded = None
 
+    def is_foldable(self, index: int) -> bool:
+        """False also for an entry that has gone since it was drawn."""
+        return index < len(self.entries) and self.entries[index].foldable
+
     def blocks(self, index: int) -> Sequence[Block]:
         entry = self.entries[index]
         blocks = entry.blocks(self.is_expanded(entry))
         return [_GAP if blocks and self._is_spaced(index) else _NO_GAP, *blocks]
 
     def rows(self, block: Block) -> list[Row]:
-        if (rows := self._cache.get(block)) is not None:
-            self._cache.move_to_end(block)
-            return rows
-        rows = self._cache[block] = rows_of(block.lines(self.page), self.page.width)
-        self._cached_rows += len(rows)
-        while self._cached_rows > _CACHED_ROWS and len(self._cache) > _CACHED_BLOCKS_AT_LEAST:
-            self._cached_rows -= len(self._cache.popitem(last=False)[1])
+        if (rows := self._cache.get(block)) is None:
+            rows = self._cache[block] = rows_of(block.lines(self.page), self.page.width)
+            self._cached_rows += len(rows)
+        self._cache.move_to_end(block)
+        self._in_use.add(id(rows))
         return rows
 
     def rows_from(self, place: Place) -> Iterator[Placed]:

@@ -37,10 +37,10 @@ class Marks:
     def _matches(self, place: Place, row: Row, theme: Theme) -> list[tuple[int, int, Style]]:
         if not self.search:
             return []
-        current = self.search.current
+        current, reach = self.search.current, len(self.search.text)
         return [
             (*match.span(), theme.style("current_match" if (*place[:3], match.start()) == current else "match"))
-            for match in self.search.pattern.finditer(row.text)
+            for match in self.search.pattern.finditer(row.text, max(0, row.start - reach), row.end + reach)
         ]
 
 

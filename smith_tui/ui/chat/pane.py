@@ -26,6 +26,7 @@ from smith_tui.ui.chat.selection import Selection
 from smith_tui.ui.chat.transcript import Transcript
 from smith_tui.ui.chat.viewport import Viewport
 from smith_tui.ui.drawing.lines import LineView
+from smith_tui.ui.theme import DEFAULT, load_theme
 
 _FRAME_SECONDS = 1 / 30
 _PULL_SECONDS = 0.04
@@ -54,7 +55,7 @@ class ChatPane(LineView):
 
     def __init__(self, folder: Path, *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._chat = Layout(Transcript(), Page(1, self.looks, folder))
+        self._chat = Layout(Transcript(), Page(1, load_theme(DEFAULT), folder))  # until the first frame
         self._view = Viewport(self._chat)
         self._marks = Marks()
         self._shown: list[Placed] = []
@@ -124,7 +125,7 @@ class ChatPane(LineView):
         """Expand, or fold again, all tool output and thinking."""
         self._chat.toggle_all()
         self._marks.selection = None
-        if (top := self._view.top) and self._chat.entries[top.entry].foldable:
+        if (top := self._view.top) and self._chat.is_foldable(top.entry):
             self._view.top = Place(top.entry)
         self._paint_soon()
 
@@ -142,7 +143,7 @@ class ChatPane(LineView):
 
     def browse(self) -> bool:
         """Take the focus, to choose a call and expand it. False if nothing can be expanded."""
-        below = self._shown[-1][0].entry + 1 if self._view.top else len(self._chat.entries)
+        below = self._shown[-1][0].entry + 1 if self._view.top and self._shown else len(self._chat.entries)
         if not (self._choose_from(below, -1) or self._choose_from(below - 1, 1)):
             return False
         self.can_focus = True
@@ -162,7 +163,7 @@ class ChatPane(LineView):
         self.follow()
 
     def action_toggle_chosen(self) -> None:
-        if (cursor := self._marks.cursor) is not None and cursor < len(self._chat.entries):
+        if (cursor := self._marks.cursor) is not None and self._chat.is_foldable(cursor):
             self._toggle(cursor)
 
     def action_leave(self) -> None:
@@ -187,8 +188,8 @@ class ChatPane(LineView):
 
     async def search(self, text: str) -> Matches:
         """Mark every match and go to the newest. Empty text ends the search, and leaves the view where it is."""
-        if text:
-            self._leave_match()
+        if text and self._marks.search:
+            self._marks.search.fold_again()
         search = self._marks.search = Search(text) if text else None
         if search:
             await search.run(self._chat)
@@ -202,10 +203,6 @@ class ChatPane(LineView):
         if place := search.move(step, self._chat):
             self._view.reveal(place)
         return search.matches
-
-    def _leave_match(self) -> None:
-        if self._marks.search:
-            self._marks.search.fold_again()
 
     # The mouse
 
@@ -257,7 +254,7 @@ class ChatPane(LineView):
         elif 0 <= at.y < len(self._shown):
             place, row = self._shown[at.y]
             is_handle = place[1:3] == (1, 0) or row.text.startswith("… ")
-            if is_handle and self._chat.entries[place.entry].foldable:
+            if is_handle and self._chat.is_foldable(place.entry):
                 self._toggle(place.entry)
 
     def _select_to(self, at: Offset) -> None:
@@ -281,7 +278,7 @@ class ChatPane(LineView):
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         theme = self.looks
-        self._chat.use(Page(max(1, width - 2 * MARGIN), theme, self._chat.page.folder))
+        self._chat.begin_frame(Page(max(1, width - 2 * MARGIN), theme, self._chat.page.folder))
         self._view.height = height
         self._shown = self._view.rows()
         strips = [self._marks.draw(place, row, theme) for place, row in self._shown]

@@ -62,9 +62,8 @@ class Search:
             return None
         self.index = (self.index + step) % len(self.places)
         place = self.places[self.index]
-        for entry in layout.entries[place.entry : place.entry + 1]:
-            if entry.foldable and not layout.is_expanded(entry):
-                entry.expanded, self._opened = True, entry
+        if layout.is_foldable(place.entry) and not layout.is_expanded(entry := layout.entries[place.entry]):
+            entry.expanded, self._opened = True, entry
         return place
 
     def fold_again(self) -> None:

@@ -29,11 +29,12 @@ class Transcript:
         self._summarising = False
         for event in saved:
             self.apply(event)
-        self._stop_calls()
+        for call in self._unended():  # left by a crash
+            call.state = "stopped"
 
     @property
     def is_running(self) -> bool:
-        return any(call.state == "running" for calls in self._open_calls.values() for call in calls)
+        return any(call.state == "running" for call in self._unended())
 
     def greet(self, greeting: Greeting) -> None:
         if not any(isinstance(entry, Prompt) for entry in self.entries):
@@ -129,7 +130,6 @@ class Transcript:
 
     def _entries_of(self, reply: AssistantMessage) -> list[Entry]:
         self._stop_calls()
-        self._open_calls = {key: calls for key, calls in self._open_calls.items() if not calls[0].by_model}
         entries: list[Entry] = []
         for part in reply.parts:
             last = entries[-1] if entries else None
@@ -176,8 +176,11 @@ class Transcript:
             self.entries.append(Remark("Stopped.", "stopped"))
 
     def _stop_calls(self) -> None:
-        """After a crash, a saved call has no end."""
-        for calls in self._open_calls.values():
-            for call in calls:
-                if call.by_model:
-                    call.state = "stopped"
+        """The model's calls that have no end by now never will. The user's own command may run on."""
+        for call in self._unended():
+            if call.by_model:
+                call.state = "stopped"
+        self._open_calls = {key: calls for key, calls in self._open_calls.items() if not calls[0].by_model}
+
+    def _unended(self) -> list[Call]:
+        return [call for calls in self._open_calls.values() for call in calls]

@@ -186,10 +186,14 @@ class Editor(LineView, can_focus=True):
     def draw_gutter(self, row: int, shown: range) -> list[Segment]:
         return []
 
+    def hint(self) -> str:
+        """What the empty box shows."""
+        return self.placeholder
+
     def _draw_row(self, row: int, chips: Sequence[tuple[int, int]]) -> list[Segment]:
         style, rows = self.looks.style, self._rows
         if not self.text:
-            hint = shorten([Segment(one_line(self.placeholder) or " ", style("faint"))], rows.width)
+            hint = shorten([Segment(one_line(self.hint()) or " ", style("faint"))], rows.width)
             return mark(hint, 0, 1, style("text cursor")) if self.has_focus else hint
         cursor = self.buffer.cursor if self.has_focus and rows.row_of(self.buffer.cursor) == row else None
         segments = []

@@ -11,6 +11,7 @@ from pathlib import Path
 from smith_tui.ui.composer.chips import Chip, Draft, Pasted
 
 VERSION = 1
+MAX_LOADED = 1000
 MAX_FILE_BYTES = 2_000_000
 """Past this, the older half of the file is dropped."""
 MAX_ENTRY_BYTES = 250_000
@@ -23,7 +24,7 @@ def load(file: Path) -> list[Draft]:
         lines = file.read_bytes().splitlines()
     except FileNotFoundError:
         return []
-    return [draft for line in lines if (draft := _decode(line))]
+    return [draft for line in lines[-MAX_LOADED:] if (draft := _decode(line))]
 
 
 def append(file: Path, draft: Draft) -> None:

@@ -14,6 +14,7 @@ from smith_tui.ui.drawing.safe import one_line
 
 _PREVIEWED_FILES, _LISTED_FILES = 3, 8
 _PREVIEW_LINES = 14
+_INDENT = Segment("  ")
 _TITLES = {"undo": ("↶ ", "Undone"), "redo": ("↷ ", "Redone"), "revert": ("↶ ", "Reverted")}
 
 
@@ -88,7 +89,7 @@ class _FileName:
 
     def lines(self, page: Page) -> Sequence[Line]:
         name = page.ink(f"{one_line(shorten(self.file.path, page.folder))}  ")
-        return [Line([name, *tally(self.file, page)], [Segment("  ")])]
+        return [Line([name, *tally(self.file, page)], [_INDENT])]
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,5 +100,10 @@ class _Patch:
     def lines(self, page: Page) -> Sequence[Line]:
         from smith_tui.ui.review.patch import draw_patch  # its word diff is too slow to import before the first paint
 
-        strips = draw_patch(self.patch, self.path, max(1, page.width - 2), page.theme)
-        return [Line(list(strip), [Segment("  ")], fit="clip") for strip in strips]
+        # Drawn too wide to wrap: the chat wraps lines itself, so that it can copy and search them whole.
+        width = 10 * max(map(len, self.patch.split("\n"))) + 80
+        lines = []
+        for gutter, *code, padding in draw_patch(self.patch, self.path, width, page.theme):
+            hang = Segment("↪ ".rjust(len(gutter.text)), gutter.style)
+            lines.append(Line(code, [_INDENT, gutter], [_INDENT, hang], "code", padding.style))
+        return lines

@@ -1,0 +1,240 @@
+"""Carrying out the calls of one reply: planning each, in the right order, and taking the plans to the gate."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+from smith_tui.agent import feedback
+from smith_tui.agent.gate import Gate, Landing, Refused
+from smith_tui.agent.job import Job
+from smith_tui.agent.plugins import Call, Plugins
+from smith_tui.agent.tool import Tool
+from smith_tui.model.actions import Action, Answer, Command, ExternalCall
+from smith_tui.model.changes import ChangeSet, FileChange, FileState, digest
+from smith_tui.model.decisions import Proposal
+from smith_tui.model.errors import SmithError, ToolError
+from smith_tui.model.paths import shorten
+from smith_tui.workspace.view import FileView
+
+Stack = dict[Job, ChangeSet]
+"""Changes planned on top of each other, in order."""
+
+current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
+
+
+@dataclass(frozen=True)
+class _Reads:
+    """What one call may read."""
+
+    gate: Gate
+    job: Job
+    hides: Callable[[Path], bool]
+
+    async def permit(self, path: Path) -> None:
+        await self.gate.permit_read(path, self.job)
+
+
+@dataclass(frozen=True)
+class Calls:
+    gate: Gate
+    plugins: Plugins
+    folder: Path
+
+    async def run(self, jobs: Sequence[Job], tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
+        """Every job ends, once, even if this is cancelled."""
+        try:
+            for job in jobs:
+                with self._failing(job):
+                    _understand(job, tools, offered)
+                job.show("queued")
+                if job.tool is None:
+                    job.end()
+            for order, group in itertools.groupby((job for job in jobs if job.tool), _order):
+                if order == "together":
+                    async with asyncio.TaskGroup() as tasks:
+                        for job in group:
+                            tasks.create_task(self._run_one(job))
+                elif order == "stacked":
+                    await self._run_stack(list(group))
+                else:
+                    for job in group:
+                        await self._run_one(job)
+        finally:
+            for job in jobs:
+                job.end()
+
+    async def _run_one(self, job: Job) -> None:
+        action = None
+        with self._failing(job):
+            action = await self._plan(job)
+            match action:
+                case Answer():
+                    job.settle(action)
+                case Command():
+                    await self.gate.run(action, job)
+                case ChangeSet():
+                    await self._review({job: action}, self._plan_stack)
+                case ExternalCall():
+                    await self.follow(await self.gate.call(action, job), job)
+        await self._end(job, action)
+
+    async def follow(self, outcome: Answer | ChangeSet | None, job: Job) -> None:
+        """Deal with what an external call gave."""
+        if isinstance(outcome, ChangeSet):
+            changes = await self.plugins.guard(Call(job.call.name, job.arguments, outcome))
+            if not isinstance(changes, ChangeSet):
+                raise ToolError("A plugin replaced these changes with something else, so nothing was written.")
+            self.gate.rule_on(changes, job)
+            await self._review({job: changes}, None)
+        elif outcome is not None:
+            job.settle(outcome)
+
+    async def _run_stack(self, jobs: list[Job]) -> None:
+        stack = await self._plan_stack(jobs, {})
+        with self._failing(*stack):
+            await self._review(stack, self._plan_stack)
+        for job in jobs:
+            await self._end(job, stack.get(job))
+
+    async def _plan(self, job: Job, pending: Sequence[FileChange] = (), seen: Mapping[str, str] = {}) -> Action:
+        assert job.tool
+        job.show("running")
+        reads = _Reads(self.gate, job, self.gate.permissions.rules.hides)
+        files = FileView(self.folder, reads, {**job.conversation.seen, **seen}, pending)
+        action = await job.tool.plan(job.arguments, files)
+        if not isinstance(action, Action):
+            raise TypeError(f"it returned {type(action).__name__}, not an action")
+        action = await self.plugins.guard(Call(job.call.name, job.arguments, action))
+        if isinstance(action, ChangeSet):
+            self.gate.rule_on(action, job)
+        elif isinstance(action, Answer):
+            job.seen |= files.saw
+        return action
+
+    async def _plan_stack(self, jobs: Sequence[Job], seen: Mapping[str, str]) -> Stack:
+        stack: Stack = {}
+        for job in jobs:
+            with self._failing(job):
+                action = await self._plan(job, _changes(stack), seen)
+                if isinstance(action, Answer):
+                    job.settle(action)
+                elif isinstance(action, ChangeSet):
+                    stack[job] = action
+                else:
+                    raise ToolError("A call that changes files cannot be turned into another kind of call.")
+        return stack
+
+    async def _review(
+        self, stack: Stack, replan: Callable[[Sequence[Job], Mapping[str, str]], Awaitable[Stack]] | None
+    ) -> None:
+        # What each file held when it was first planned: a whole new text may not replace anything newer.
+        first_seen = {str(change.path): _digest(change.before) for change in reversed(_changes(stack))}
+
+        async def propose(stale: Sequence[Path]) -> Proposal | None:
+            nonlocal stack
+            if stale:
+                names = ", ".join(shorten(path, self.folder) for path in stale)
+                problem = f"{names} changed on disk before this could land, so nothing was written. Read it again."
+                if replan is None:
+                    raise ToolError(problem)
+                jobs, stack = list(stack), await replan(list(stack), first_seen)
+                for job in jobs:
+                    if job not in stack and job.status == "failed":
+                        job.fail(f"{problem}\n{job.answer.text}")
+            changes = ChangeSet.chain(_changes(stack))
+            if not changes.changes:
+                for job, planned in stack.items():
+                    job.settle(Answer(planned.report or "Nothing needed to change.", "no change"))
+                return None
+            first = next(iter(stack))
+            why = self.gate.rule_on(changes, first).why
+            for job in stack if why else ():
+                job.show("reviewing")
+            return self.gate.proposal(changes, why, first)
+
+        async def report(landing: Landing) -> None:
+            await asyncio.to_thread(self._settle, stack, landing)
+            if landing.records:
+                self.gate.record(landing.records, list(stack)[-1], command=False)
+
+        await self.gate.land(propose, report)
+
+    def _settle(self, stack: Stack, landing: Landing) -> None:
+        """Give each call the truth about its files. The user's remarks go with the last."""
+        decision, last = landing.decision, list(stack)[-1]
+        if not landing.committed.changes:
+            for job in stack:
+                job.reject("The user rejected this change, so nothing was written.")
+            last.reject(feedback.on_rejection(decision, "this change, so nothing was written", self.folder))
+            return
+        proposed = {change.path: change for change in ChangeSet.chain(_changes(stack)).changes}
+        landed = {change.path: change for change in landing.committed.changes}
+        shaping = {
+            path: feedback.on_shaping(change, landed.get(path), path in decision.edited, self.folder)
+            for path, change in proposed.items()
+        }
+        for job, planned in stack.items():
+            paths = [path for path in planned.paths if path in proposed]
+            notes = [shaping[path] for path in paths if shaping[path]]
+            told = "\n".join(filter(None, [*notes, feedback.on_remarks(decision, self.folder) if job is last else ""]))
+            if paths and not landed.keys() & paths:
+                job.reject(told, "dropped")
+                continue
+            job.feedback = "\n".join(filter(None, [job.feedback, told]))
+            summary = "changed by you" if decision.edited.intersection(paths) else "in part" if notes else ""
+            job.settle(Answer("" if notes else planned.report or "Done.", summary))
+            for path in landed.keys() & paths:
+                before = _digest(proposed[path].before)
+                if job.conversation.seen.get(str(path), before) == before:
+                    # The model knows what it proposed. Where the user shaped that, it must read before it overwrites.
+                    job.seen[str(path)] = _digest(proposed[path].after)
+
+    async def _end(self, job: Job, action: Action | None) -> None:
+        if action is not None and job.status in ("done", "failed"):
+            with self._failing(job):
+                job.settle(await self.plugins.amend(Call(job.call.name, job.arguments, action), job.answer))
+        job.end()
+
+    @contextlib.contextmanager
+    def _failing(self, *jobs: Job) -> Iterator[None]:
+        """Turn any failure into the result of these calls, so that the turn goes on."""
+        token = current_job.set(jobs[0] if jobs else None)
+        try:
+            yield
+        except Exception as error:
+            for job in jobs:
+                job.seen.clear()
+                if isinstance(error, Refused):
+                    job.settle(Answer(str(error), "refused", is_error=True), "rejected")
+                elif isinstance(error, SmithError):
+                    job.fail(str(error))
+                else:
+                    job.fail(f"{self.plugins.describe_tool(job.call.name)} failed: {type(error).__name__}: {error}")
+        finally:
+            current_job.reset(token)
+
+
+def _understand(job: Job, tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
+    tool = tools.get(job.call.name)
+    if tool is None:
+        raise ToolError(f'There is no tool "{job.call.name}". The tools are: {", ".join(offered) or "none"}.')
+    job.arguments = tool._parse(job.call)
+    job.subject = tool._subject_of(job.arguments)
+    job.tool = tool
+
+
+def _order(job: Job) -> str:
+    assert job.tool
+    return job.tool._order
+
+
+def _changes(stack: Stack) -> list[FileChange]:
+    return [change for planned in stack.values() for change in planned.changes]
+
+
+def _digest(state: FileState | None) -> str:
+    return digest(state.data) if state else ""

@@ -1,0 +1,92 @@
+"""What the model is sent of a conversation, and roughly how many tokens that is."""
+
+from collections.abc import Iterable, Sequence
+
+from smith_tui.model.events import CallEnded, Compacted, Entry, Replied, Told, UserSaid
+from smith_tui.model.messages import AssistantMessage, Image, Message, ToolCall, ToolResult, UserMessage
+
+INTERRUPTED = "Smith ended before this call had a result. It may have run in part: check before you repeat it."
+_CLEARED = "[Old output was cleared to save context. Repeat the call if you need it.]"
+_WORTH_CLEARING = 400
+_IMAGE_TOKENS = 1500
+CHARACTERS_A_TOKEN = 4
+
+
+def messages_of(branch: Sequence[Entry]) -> list[Message]:
+    """Each reply is followed by exactly one result a call, in the order of the calls, whatever the log holds."""
+    compactions = [entry.event for entry in branch if isinstance(entry.event, Compacted)]
+    summary = next((compaction for compaction in reversed(compactions) if compaction.summary), Compacted("", 0))
+    cleared_before = max((compaction.kept_from for compaction in compactions), default=0)
+    messages: list[Message] = [UserMessage(summary.summary)] if summary.summary else []
+    unanswered: dict[str, list[int]] = {}
+    for entry in branch:
+        if entry.id < summary.kept_from:
+            continue
+        match entry.event:
+            case UserSaid(message):
+                messages.append(message)
+            case Told(text):
+                messages.append(UserMessage(f"<smith>\n{text}\n</smith>"))
+            case Replied(reply) if reply.stop != "stopped":
+                messages.append(reply)
+                unanswered = {}
+                for call in reply.calls:
+                    unanswered.setdefault(call.id, []).append(len(messages))
+                    messages.append(ToolResult(call.id, call.name, INTERRUPTED, is_error=True))
+            case CallEnded(result) as ended if unanswered.get(result.call_id):
+                messages[unanswered[result.call_id].pop(0)] = _cleared(ended) if entry.id < cleared_before else result
+    return messages
+
+
+def unanswered_calls(branch: Sequence[Entry]) -> list[ToolCall]:
+    """Calls of the last reply that have no result, because Smith was killed."""
+    answered = set()
+    for entry in reversed(branch):
+        if isinstance(entry.event, CallEnded):
+            answered.add(entry.event.result.call_id)
+        elif isinstance(entry.event, Replied):
+            return [call for call in entry.event.message.calls if call.id not in answered]
+    return []
+
+
+def tokens_used(branch: Sequence[Entry], fixed: int = 0) -> int:
+    """The provider's latest count plus an estimate of what came since. `fixed` estimates the prompt and tools."""
+    for index in range(len(branch) - 1, -1, -1):
+        match branch[index].event:
+            case Compacted():
+                break
+            case Replied(reply) if reply.usage.total:
+                return reply.usage.total + sum(map(entry_tokens, branch[index + 1 :]))
+    return fixed + estimate(messages_of(branch))
+
+
+def entry_tokens(entry: Entry) -> int:
+    match entry.event:
+        case UserSaid(message) | Replied(message) | CallEnded(message):
+            return estimate([message])
+        case Told(text):
+            return len(text) // CHARACTERS_A_TOKEN
+    return 0
+
+
+def estimate(messages: Iterable[Message]) -> int:
+    characters = images = 0
+    for message in messages:
+        match message:
+            case ToolResult():
+                characters += len(message.text)
+                images += len(message.images)
+            case UserMessage() | AssistantMessage():
+                for part in message.parts:
+                    if isinstance(part, Image):
+                        images += 1
+                    else:
+                        characters += len(part.arguments if isinstance(part, ToolCall) else part.text)
+    return characters // CHARACTERS_A_TOKEN + images * _IMAGE_TOKENS
+
+
+def _cleared(ended: CallEnded) -> ToolResult:
+    result = ended.result
+    if len(result.text) - len(ended.feedback) < _WORTH_CLEARING and not result.images:
+        return result
+    return ToolResult(result.call_id, result.name, f"{_CLEARED}\n{ended.feedback}".strip(), is_error=result.is_error)

@@ -1,0 +1,60 @@
+"""The words in which the model learns what the user decided."""
+
+from pathlib import Path
+
+from smith_tui.model.changes import ChangeSet, FileChange
+from smith_tui.model.decisions import Comment, Decision
+from smith_tui.model.paths import shorten
+from smith_tui.workspace.diff import unified
+
+_MAX_DIFF_LINES = 300
+
+
+def on_rejection(decision: Decision, what: str, folder: Path) -> str:
+    """`what` continues "The user rejected"."""
+    said = on_remarks(decision, folder)
+    return f"The user rejected {what}.\n{said or 'They gave no reason. Do not repeat it; ask what they would prefer.'}"
+
+
+def on_remarks(decision: Decision, folder: Path) -> str:
+    lines = [f"Their reason: {decision.reason}"] if decision.reason else []
+    if decision.comments:
+        lines += ["The user's comments:", *(_comment(comment, folder) for comment in decision.comments)]
+    return "\n".join(lines)
+
+
+def on_shaping(proposed: FileChange, landed: FileChange | None, edited: bool, folder: Path) -> str:
+    """How a file that was approved differs from what the model proposed. Empty if it does not. Blocking."""
+    name = shorten(proposed.path, folder)
+    if landed is None:
+        return f"The user dropped every change to {name}: it is as it was."
+    if landed.after == proposed.after:
+        return ""
+    did = "rewrote part of the change" if edited else "dropped part of the change"
+    keep = " Keep the user's text." if edited else ""
+    return (
+        f"The user {did} to {name}; the rest landed.{keep} From your proposal (-) to what is now on disk (+):\n"
+        + unified(proposed.after, landed.after, proposed.path, _MAX_DIFF_LINES)
+    )
+
+
+def on_restoring(did: str, changes: ChangeSet, folder: Path) -> str:
+    """What an undo, a redo or a revert changed. `did` continues "The user". Blocking."""
+    budget = max(_MAX_DIFF_LINES // len(changes.changes), 0)
+    lines = [f"The user {did}. These files changed on disk; read them again before you edit them."]
+    for change in changes.changes[:_MAX_DIFF_LINES]:
+        state = " (deleted)" if change.after is None else " (created)" if change.before is None else ""
+        lines.append(f"{shorten(change.path, folder)}{state}")
+        if not state and budget >= 10:
+            lines.append(unified(change.before, change.after, change.path, budget))
+    if (more := len(changes.changes) - _MAX_DIFF_LINES) > 0:
+        lines.append(f"…and {more} more files.")
+    return "\n".join(lines)
+
+
+def _comment(comment: Comment, folder: Path) -> str:
+    place = shorten(comment.path, folder) if comment.path else "the command"
+    if comment.line:
+        place += f", line {comment.line}" + (" of the old text" if comment.side == "old" else "")
+    quote = f" (`{comment.quote.strip()}`)" if comment.quote.strip() else ""
+    return f"- {place}{quote}: {comment.text}"

@@ -1,0 +1,178 @@
+"""`Smith`: what a plugin's `setup` function, or a program that embeds Smith, is given."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from smith_tui.agent.loop import Agent
+from smith_tui.agent.nesting import Nesting
+from smith_tui.agent.own_stream import OwnStream, Stream
+from smith_tui.agent.plugins import Call, Eventually, Offer, Plugin, Shortcut
+from smith_tui.agent.tool import Tool
+from smith_tui.model.actions import Action, Answer
+from smith_tui.model.errors import SmithError
+from smith_tui.model.events import Event, Notice, PluginEntry, UserSaid
+from smith_tui.model.messages import UserMessage, whole_characters
+from smith_tui.model.requests import Endpoint, Wire
+
+_TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+class Smith:
+    """Callbacks may be plain or async, unless said otherwise. Call these methods from the event loop's thread."""
+
+    def __init__(self, plugin: Plugin, agent: Agent, nesting: Nesting) -> None:
+        self._plugin = plugin
+        self._agent = agent
+        self._nesting = nesting
+        self._plugins = agent.calls.plugins
+
+    @property
+    def folder(self) -> Path:
+        """The project."""
+        return self._agent.calls.folder
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """This plugin's table of the settings, `[plugin.NAME]`."""
+        return self._plugin.settings
+
+    # Registering
+
+    def add_tool(self, tool: Tool, *, dialect: str = "", listed: bool = True, replaces: str = "") -> None:
+        """Offer a tool, in every dialect or in one. It takes the place of one of its name, or of `replaces`.
+
+        A tool that is not `listed` is accepted when called, but the model is not told of it.
+        """
+        if not isinstance(tool, Tool):
+            raise SmithError("add_tool takes a function decorated with @tool.")
+        if not _TOOL_NAME.fullmatch(tool.name):
+            raise SmithError(f'"{tool.name}" cannot name a tool: use up to 64 letters, digits, "_" and "-".')
+        self._plugin.offers.append(Offer(tool, dialect, listed, replaces))
+
+    def add_dialect(self, name: str, tools: Sequence[Tool], *, aliases: Sequence[Tool] = ()) -> None:
+        """A set of tools that stands in for the seven core tools. `aliases` are accepted but not listed."""
+        self._plugin.dialects.append(name)
+        for tool in (*tools, *aliases):
+            self.add_tool(tool, dialect=name, listed=tool in tools)
+
+    def add_provider(
+        self,
+        name: str,
+        *,
+        wire: Wire,
+        base_url: str,
+        key_variables: Sequence[str] = (),
+        headers: Mapping[str, str] | None = None,
+        model: str = "",
+        local: bool = False,
+    ) -> None:
+        """A server that speaks a known wire format. A `local` one needs no key and is asked for its models."""
+        endpoint = Endpoint(name, wire, base_url, tuple(key_variables), "", dict(headers or {}), model, local)
+        self._plugin.providers[name] = endpoint
+
+    def add_stream(self, name: str, stream: Stream, *, models: Sequence[str]) -> None:
+        """A provider of your own: an async generator that takes a `Request` and yields text, calls and usage."""
+        self._plugin.providers[name] = OwnStream(name, stream, tuple(models))
+
+    def add_command(self, name: str, description: str, run: Callable[[str], Eventually[None]]) -> None:
+        """`/name`. `run` is given the rest of the line."""
+        self._plugin.commands[name.removeprefix("/")] = Shortcut(description, run)
+
+    def add_key(self, key: str, description: str, run: Callable[[], Eventually[None]]) -> None:
+        """A key such as `f2` or `ctrl+t`. Smith's own keys come first."""
+        self._plugin.keys[key] = Shortcut(description, run)
+
+    def add_prompt(self, text: str, *, dialect: str = "") -> None:
+        """Add to the system prompt. Do it in `setup`: a later change costs the prompt cache."""
+        self._plugin.prompts.append((text, dialect))
+
+    # Taking part
+
+    def on_event(self, observe: Callable[[Event], None]) -> None:
+        """See every event of the conversation. `observe` is plain, not async, and should be quick."""
+        self._plugin.observers.append(observe)
+
+    def before_call(self, guard: Callable[[Call], Eventually[Action | None]]) -> None:
+        """See each plan before the gate does. Return another action to amend it; raise `ToolError` to block it."""
+        self._plugin.guards.append(guard)
+
+    def after_call(self, amend: Callable[[Call, Answer], Eventually[Answer | None]]) -> None:
+        """See the result of each call that was carried out. Return another `Answer` to amend it."""
+        self._plugin.amenders.append(amend)
+
+    def on_start(self, start: Callable[[], Eventually[None]]) -> None:
+        """Runs in the background once all plugins are loaded. With `-p`, the first request waits for it."""
+        self._plugin.starters.append(start)
+
+    def on_close(self, close: Callable[[], Eventually[None]]) -> None:
+        self._plugin.closers.append(close)
+
+    def send(self, text: str) -> None:
+        """Send a message as the user would: it starts a turn, or steers the running one."""
+        self._agent.send(UserSaid(UserMessage(whole_characters(text))))
+
+    def remember(self, data: Any) -> None:
+        """Keep JSON data in the conversation. The model does not see it."""
+        self._agent.conversation.emit(PluginEntry(self._plugin.name, json.loads(json.dumps(data))))
+
+    def recall(self) -> list[Any]:
+        """What this plugin has remembered, oldest first, less what was rewound."""
+        events = (entry.event for entry in self._agent.conversation.branch)
+        return [event.data for event in events if isinstance(event, PluginEntry) and event.plugin == self._plugin.name]
+
+    # The user. Without a screen, as under -p, nobody answers.
+
+    def notify(self, text: str) -> None:
+        """A line in the chat. Without a screen, it goes to standard error."""
+        self._agent.conversation.emit(Notice(text))
+
+    async def confirm(self, question: str) -> bool:
+        """False if declined, and without a screen."""
+        return await self.choose(question, ["No", "Yes"]) == ["Yes"]
+
+    async def choose(
+        self, question: str, options: Sequence[str], *, many: bool = False, other: bool = False
+    ) -> list[str]:
+        """One of the options or, with `many`, several; `other` allows a free answer. Empty if nobody chose."""
+        frontend = self._plugins.frontend
+        return await frontend.choose(question, options, many, other) if frontend else []
+
+    async def ask(self, question: str, default: str = "") -> str | None:
+        """Text that the user types. None if dismissed, and without a screen."""
+        frontend = self._plugins.frontend
+        return await frontend.ask(question, default) if frontend else None
+
+    def set_status(self, text: str) -> None:
+        """A few words in the status line. Empty removes them."""
+        if self._plugins.frontend:
+            self._plugins.frontend.set_status(self._plugin.name, text)
+
+    def set_panel(self, title: str, lines: Sequence[str]) -> None:
+        """A few lines above the composer. No lines remove it."""
+        if self._plugins.frontend:
+            self._plugins.frontend.set_panel(self._plugin.name, title, lines)
+
+    # Agents
+
+    async def run_agent(
+        self,
+        prompt: str,
+        *,
+        system: str = "",
+        tools: Sequence[str] | None = None,
+        model: str = "",
+        read_only: bool = False,
+        label: str = "",
+        on_event: Callable[[Event], None] | None = None,
+    ) -> str:
+        """Run an agent to its end, behind the same gate, and return its last answer. Raises `SmithError`.
+
+        From a plugin, it has a context of its own, and reviews name it by `label`. From a program that embeds
+        Smith, each call is the next turn of one saved conversation.
+
+        `system` adds to the system prompt, `tools` limits the tools by name, and `model` is an id or `provider/id`.
+        """
+        return await self._nesting.run(self._plugin, prompt, system, tools, model, read_only, label, on_event)

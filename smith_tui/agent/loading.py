@@ -1,0 +1,84 @@
+"""Finding plugins, and importing only those that are on."""
+
+import difflib
+import importlib
+import importlib.metadata
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+
+from smith_tui.model.errors import SmithError
+from smith_tui.settings.places import Places
+from smith_tui.settings.schema import Settings
+from smith_tui.settings.textfile import read_text
+
+DIALECTS = ("pi", "claude", "codex", "cursor")
+"""Those that come with Smith. `pi` is the core itself."""
+_BUNDLED = "smith_tui.plugins"
+_MAX_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    origin: str
+    load: Callable[[], object]
+    """Imports it, and gives its module or its `setup` function."""
+
+
+def switched_on(settings: Settings, places: Places, trusted: bool) -> list[Found]:
+    """In the order they load. Of two with one name, the later wins."""
+    found = [*_installed(), *_in_folder(places.config / "plugins")]
+    if trusted:
+        found += _in_folder(places.folder / ".smith" / "plugins")
+    by_name = {plugin.name: plugin for plugin in found}
+    for wanted in settings.plugins:
+        if wanted.endswith(".py") or "/" in wanted:
+            plugin = _file(places.folder / Path(wanted).expanduser())
+            by_name[plugin.name] = plugin
+        elif wanted not in by_name:
+            by_name[wanted] = bundled(wanted)
+    return [plugin for name, plugin in by_name.items() if settings.plugin.get(name, {}).get("enabled", True)]
+
+
+def bundled(name: str) -> Found:
+    def load() -> ModuleType:
+        if name not in (names := bundled_names()):
+            near = difflib.get_close_matches(name, names, 1)
+            hint = f'Did you mean "{near[0]}"?' if near else f"The bundled ones are {', '.join(names)}."
+            raise SmithError(f"There is no plugin of that name. {hint}")
+        return importlib.import_module(f"{_BUNDLED}.{name}")
+
+    return Found(name, "bundled", load)
+
+
+def bundled_names() -> list[str]:
+    modules = pkgutil.iter_modules(importlib.import_module(_BUNDLED).__path__)
+    return sorted(module.name for module in modules if not module.name.startswith("_"))
+
+
+def _installed() -> Iterator[Found]:
+    for point in importlib.metadata.entry_points(group="smith.plugins"):
+        yield Found(point.name, f"package {point.dist.name}" if point.dist else "package", point.load)
+
+
+def _in_folder(folder: Path) -> list[Found]:
+    return [_file(path) for path in sorted(folder.glob("*.py")) if not path.name.startswith(("_", "."))]
+
+
+def _file(path: Path) -> Found:
+    return Found(path.stem, str(path), partial(_run_source, path))
+
+
+def _run_source(path: Path) -> ModuleType:
+    """Never by way of `__pycache__`: Smith writes nothing into a project, and trust covers only the source."""
+    code = compile(read_text(path, _MAX_BYTES), str(path), "exec", dont_inherit=True)
+    module = ModuleType(f"smith_plugin_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(code, module.__dict__)
+    return module

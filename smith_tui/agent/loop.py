@@ -1,0 +1,196 @@
+"""The loop: ask the model, carry out its calls, and go round until it has no more. It knows nothing of the screen."""
+
+import asyncio
+import json
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from smith_tui.agent import compaction, context
+from smith_tui.agent.calls import Calls
+from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.job import Job, Source
+from smith_tui.agent.models import Model
+from smith_tui.agent.plugins import Offer
+from smith_tui.model.errors import ContextOverflow, SmithError
+from smith_tui.model.events import (
+    Event,
+    Notice,
+    Queued,
+    Replied,
+    Requested,
+    Retrying,
+    TextDelta,
+    TurnEnded,
+    UserSaid,
+)
+from smith_tui.model.messages import AssistantMessage, Text
+from smith_tui.model.requests import Request, ToolSpec
+
+_CUT_OFF = "The reply reached the output limit in the middle of this call, so it was not run. Make it smaller."
+
+
+@dataclass(eq=False)
+class Agent:
+    conversation: Conversation
+    calls: Calls
+    model: Model
+    prompt: str
+    wants: Callable[[str], bool] = lambda name: True
+    """Which of the tools to offer."""
+    source: Source | None = None
+    """Set for a nested agent."""
+    _waiting: list[UserSaid] = field(default_factory=list)
+    _task: asyncio.Task[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._task is not None
+
+    def send(self, said: UserSaid) -> None:
+        """Start a turn, or steer the running one at its next step."""
+        self._waiting.append(said)
+        if self.busy:
+            self._show_waiting()
+        else:
+            self.occupy(self.turn())
+
+    def take_back(self) -> list[UserSaid]:
+        """The messages that have not been sent yet."""
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._show_waiting()
+        return waiting
+
+    def occupy(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
+        """Do something that must have the conversation to itself. `stop` ends it; messages wait for it."""
+        if self.busy:
+            work.close()
+            raise SmithError("A turn is running. Wait for it, or stop it with Esc.")
+        self._task = asyncio.create_task(self._reporting(work))
+        self._task.add_done_callback(lambda _: self._go_on(work))
+        return self._task
+
+    def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def idle(self) -> None:
+        while self._task:
+            await asyncio.wait([self._task])
+
+    async def turn(self, *said: UserSaid) -> TurnEnded:
+        self._waiting += said
+        ended = TurnEnded("stopped")
+        try:
+            self._admit(steers=False)
+            await self.model.prepare()
+            while await self._step() or self._waiting:
+                self._admit(steers=True)
+            ended = TurnEnded("done")
+        except SmithError as error:
+            ended = TurnEnded("failed", str(error))
+        except Exception as error:
+            ended = TurnEnded("failed", f"Smith hit a fault of its own: {type(error).__name__}: {error}")
+        finally:
+            self.conversation.emit(ended)
+        return ended
+
+    @property
+    def tokens_used(self) -> int:
+        return context.tokens_used(self.conversation.branch, self._fixed_tokens())
+
+    @property
+    def compactor(self) -> compaction.Compactor:
+        return compaction.Compactor(self.conversation, self.model, self.calls.folder, self._fixed_tokens())
+
+    @property
+    def offers(self) -> dict[str, Offer]:
+        return {
+            name: offer for name, offer in self.calls.plugins.offers(self.model.dialect).items() if self.wants(name)
+        }
+
+    async def _step(self) -> bool:
+        """One reply and its calls. True if the model must be asked again."""
+        reply = await self._reply_that_fits()
+        self.conversation.emit(Replied(reply))
+        jobs = [Job(call, self.conversation, self.source) for call in reply.calls]
+        if jobs and reply.stop in ("length", "refusal"):
+            cut = jobs.pop()
+            cut.fail(_CUT_OFF if reply.stop == "length" else "The provider cut this reply short, so this was not run.")
+            cut.show("queued")
+            cut.end()
+        offers = self.offers
+        offered = [name for name, offer in offers.items() if offer.listed]
+        await self.calls.run(jobs, {name: offer.tool for name, offer in offers.items()}, offered)
+        return bool(reply.calls) or reply.stop == "paused"
+
+    async def _reply_that_fits(self) -> AssistantMessage:
+        if self.model.window and compaction.is_due(self.tokens_used, self.model.window):
+            try:
+                await self.compactor.make_room()
+            except SmithError as error:  # the request may well fit all the same
+                self.conversation.emit(Notice(f"Could not compact the conversation. {error}", "warning"))
+        overflows = 0
+        while True:
+            try:
+                return await self._reply()
+            except ContextOverflow as error:
+                overflows += 1
+                if overflows >= compaction.TRIES or not await self.compactor.make_room(overflows):
+                    raise ContextOverflow(
+                        f"The request is too large for {self.model.id}, and compacting did not make it fit. Shorten "
+                        f"the message, start afresh with /new, or choose a model with a larger context.\n{error}"
+                    ) from None
+
+    async def _reply(self) -> AssistantMessage:
+        text: list[str] = []
+
+        def show(event: Event) -> None:
+            if isinstance(event, TextDelta):
+                text.append(event.text)
+            elif isinstance(event, Retrying):
+                text.clear()
+            self.conversation.show(event)
+
+        messages = tuple(context.messages_of(self.conversation.branch))
+        request = Request(
+            self.model.id, self._system(), messages, self._specs(), self.model.thinking, self.conversation.id
+        )
+        self.conversation.emit(Requested(self.model.id))
+        try:
+            return await self.model.reply(request, show)
+        except asyncio.CancelledError:
+            if text:  # what the user saw is kept for them, though the model is not sent it
+                self.conversation.emit(Replied(AssistantMessage((Text("".join(text)),), self.model.origin, "stopped")))
+            raise
+
+    def _system(self) -> str:
+        return "\n\n".join([self.prompt, *self.calls.plugins.prompts(self.model.dialect)])
+
+    def _specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(offer.tool._spec for offer in self.offers.values() if offer.listed)
+
+    def _fixed_tokens(self) -> int:
+        tools = sum(len(spec.description) + len(json.dumps(spec.schema)) for spec in self._specs())
+        return (len(self._system()) + tools) // context.CHARACTERS_A_TOKEN
+
+    def _admit(self, steers: bool) -> None:
+        waiting: Sequence[UserSaid] = self.take_back()
+        for position, said in enumerate(waiting):
+            self.conversation.emit(UserSaid(said.message, steers or position > 0, said.attached))
+
+    def _show_waiting(self) -> None:
+        self.conversation.emit(Queued(tuple(said.message.text for said in self._waiting)))
+
+    async def _reporting(self, work: Coroutine[Any, Any, object]) -> None:
+        try:
+            await work
+        except SmithError as error:
+            self.conversation.emit(Notice(str(error), "warning"))
+
+    def _go_on(self, finished: Coroutine[Any, Any, object]) -> None:
+        finished.close()  # it never began if the stop came first
+        self._task = None
+        if self._waiting:
+            self.occupy(self.turn())

@@ -1,0 +1,72 @@
+"""The model that a conversation talks to."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from smith_tui.model.errors import ProviderError
+from smith_tui.model.events import Delta, Event, Notice, Retrying
+from smith_tui.model.messages import AssistantMessage, Origin
+from smith_tui.model.requests import ModelInfo, Request, ThinkingLevel
+from smith_tui.providers.prices import price
+
+
+class Provider(Protocol):
+    def stream(self, request: Request) -> AsyncGenerator[Delta | Retrying | Notice | AssistantMessage]:
+        """The whole message comes last."""
+
+    async def models(self) -> list[ModelInfo]: ...
+
+    async def close(self) -> None: ...
+
+
+@dataclass(eq=False)
+class Model:
+    provider: Provider
+    origin: Origin
+    window: int | None = None
+    thinking: ThinkingLevel | None = None
+    dialect: str = "pi"
+    discover: bool = False
+    """The server has yet to be asked for the model's id or its context window."""
+
+    @property
+    def id(self) -> str:
+        return self.origin.model
+
+    async def prepare(self) -> None:
+        if not self.discover:
+            return
+        try:
+            served = await self.provider.models()
+        except ProviderError:
+            if not self.id:
+                raise
+            served = []  # the request itself will say what is wrong
+        if not self.id:
+            if not served:
+                raise ProviderError(
+                    f"The {self.origin.provider} server has no model. Load one, or name it with --model."
+                )
+            self.origin = replace(self.origin, model=served[0].id)
+        # A server with one model answers to any name.
+        match = next((info for info in served if info.id == self.id or len(served) == 1), None)
+        self.window = self.window or (match.context_window if match else None)
+        self.discover = False
+
+    async def reply(self, request: Request, show: Callable[[Event], None]) -> AssistantMessage:
+        reply = None
+        async with contextlib.aclosing(self.provider.stream(request)) as stream:
+            async for item in stream:
+                if isinstance(item, AssistantMessage):
+                    reply = item
+                else:
+                    show(item)
+        if reply is None:
+            raise ProviderError(f"{self.origin.provider} ended its stream without a reply.")
+        if reply.usage.cost is None:
+            cost = await asyncio.to_thread(price, reply.origin, reply.usage)
+            reply = replace(reply, usage=replace(reply.usage, cost=cost))
+        return reply

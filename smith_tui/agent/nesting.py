@@ -1,0 +1,86 @@
+"""Agents that plugins and embedding programs run, behind the main agent's gate."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from smith_tui.agent.calls import current_job
+from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.job import Source
+from smith_tui.agent.loop import Agent
+from smith_tui.agent.models import Model
+from smith_tui.agent.plugins import Plugin
+from smith_tui.model.errors import SmithError
+from smith_tui.model.events import Event, Notice, Replied, Spent, UserSaid
+from smith_tui.model.messages import UserMessage, whole_characters
+
+MAX_DEPTH = 3
+PROGRAM = "the embedding program"
+"""The origin of the plugin that stands for such a program."""
+
+
+@dataclass(frozen=True)
+class Nesting:
+    main: Agent
+    find_model: Callable[[str], Model]
+    _one_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def run(
+        self,
+        plugin: Plugin,
+        prompt: str,
+        system: str,
+        tools: Sequence[str] | None,
+        model: str,
+        read_only: bool,
+        label: str,
+        on_event: Callable[[Event], None] | None,
+    ) -> str:
+        main, job = self.main, current_job.get()
+        outer = job.source if job else None
+        if outer and outer.depth >= MAX_DEPTH:
+            raise SmithError(f"Agents may be nested only {MAX_DEPTH} deep. Do this part yourself.")
+        embedded = plugin.origin == PROGRAM and job is None
+        source = Source(
+            label or ("" if embedded else plugin.name),
+            outer.call_id if outer else job.call.id if job else "",
+            read_only or bool(outer and outer.read_only),
+            outer.depth + 1 if outer else int(not embedded),
+        )
+        conversation = main.conversation if embedded else Conversation()
+        agent = Agent(
+            conversation,
+            main.calls,
+            replace(self.find_model(model), dialect=main.model.dialect) if model else main.model,
+            "\n\n".join(filter(None, [main.prompt, system])),
+            lambda name: main.wants(name) and (tools is None or name in tools),
+            source,
+        )
+        answer = ""
+
+        def listen(event: Event) -> None:
+            nonlocal answer
+            if isinstance(event, Replied):
+                answer = event.message.text
+            if not embedded:
+                self._pass_up(event)
+            if on_event:
+                on_event(event)
+
+        async with self._one_turn if embedded else contextlib.nullcontext():
+            conversation.listeners.append(listen)
+            try:
+                ended = await agent.turn(UserSaid(UserMessage(whole_characters(prompt))))
+            finally:
+                conversation.listeners.remove(listen)
+        if ended.outcome == "failed":
+            raise SmithError(ended.error)
+        return answer
+
+    def _pass_up(self, event: Event) -> None:
+        """The main conversation pays for a nested one, and hears its warnings."""
+        if isinstance(event, Replied):
+            self.main.conversation.emit(Spent(event.message.usage))
+        elif isinstance(event, Spent | Notice):
+            self.main.conversation.emit(event)

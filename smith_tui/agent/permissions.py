@@ -1,0 +1,109 @@
+"""Whether something runs, asks or is refused: the mode and the rules together."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.rules.book import Rules
+from smith_tui.model.actions import Command, ExternalCall
+from smith_tui.model.changes import ChangeSet
+from smith_tui.model.decisions import Grant, Mode, Read, Scope, Subject
+from smith_tui.model.events import RulesChanged
+from smith_tui.model.paths import shorten
+from smith_tui.settings.allowed import add_rules, allowed_rules, remove_rule
+from smith_tui.settings.places import Places
+from smith_tui.settings.schema import Settings
+
+_rules = lru_cache(maxsize=4)(Rules)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    kind: Literal["run", "ask", "refuse"]
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class ListedRule:
+    text: str
+    effect: Literal["allow", "deny"]
+    origin: Scope | Literal["settings"]
+
+
+class Permissions:
+    def __init__(self, settings: Settings, places: Places, conversation: Conversation) -> None:
+        self.mode: Mode = settings.mode
+        self.readable = [places.output]
+        """Files and folders outside the project that may be read without asking."""
+        self._settings = settings.permissions
+        self._places = places
+        self._conversation = conversation
+        self._project_rules = allowed_rules(places)
+
+    @property
+    def rules(self) -> Rules:
+        allow = (*self._settings.allow, *self._project_rules, *self._conversation.allowed)
+        return _rules(self._places.folder, allow, self._settings.deny)
+
+    def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
+        """`read_only` tightens the mode for one agent."""
+        mode: Mode = "read-only" if read_only else self.mode
+        verdict = self.rules.judge(subject)
+        if verdict.kind == "deny":
+            return Ruling("refuse", verdict.why)
+        if mode == "read-only" and isinstance(subject, ChangeSet):
+            return Ruling("refuse", "Smith is in read-only mode")
+        if mode == "auto" or verdict.kind == "allow" or not (why := self._why_ask(subject, mode)):
+            return Ruling("run")
+        return Ruling("ask", verdict.why if isinstance(subject, Command) and verdict.why else why)
+
+    def grant(self, grant: Grant) -> None:
+        if grant.scope == "project":
+            add_rules(self._places, grant.rules)
+            self._project_rules = allowed_rules(self._places)
+        else:
+            self._conversation.emit(RulesChanged(tuple(dict.fromkeys((*self._conversation.allowed, *grant.rules)))))
+
+    def revoke(self, rule: str, scope: Scope) -> None:
+        if scope == "project":
+            remove_rule(self._places, rule)
+            self._project_rules = allowed_rules(self._places)
+        else:
+            self._conversation.emit(RulesChanged(tuple(kept for kept in self._conversation.allowed if kept != rule)))
+
+    def listing(self) -> list[ListedRule]:
+        return [
+            *(ListedRule(rule, "allow", "conversation") for rule in self._conversation.allowed),
+            *(ListedRule(rule, "allow", "project") for rule in self._project_rules),
+            *(ListedRule(rule, "allow", "settings") for rule in self._settings.allow),
+            *(ListedRule(rule, "deny", "settings") for rule in self._settings.deny),
+        ]
+
+    def _why_ask(self, subject: Subject, mode: Mode) -> str:
+        """Empty where the mode lets it through."""
+        match subject:
+            case Read(path):
+                real = path.resolve()
+                inside = any(real.is_relative_to(root.resolve()) for root in (self._places.folder, *self.readable))
+                return "" if inside else f"{real} is outside the project"
+            case ChangeSet():
+                sensitive = next(filter(None, map(self._why_sensitive, subject.paths)), "")
+                return sensitive or ("" if mode == "edits" else "changes ask in ask mode")
+            case Command():
+                return f"commands ask in {mode} mode"
+            case ExternalCall():
+                return f"external calls ask in {mode} mode" if subject.ask else ""
+
+    def _why_sensitive(self, path: Path) -> str:
+        places = self._places
+        real = path.parent.resolve() / path.name
+        name = shorten(real, places.folder)
+        if not real.is_relative_to(places.folder):
+            return f"{name} is outside the project"
+        if guarded := {".git", ".smith"} & {part.lower() for part in Path(name).parts}:
+            return f"{name} is inside {guarded.pop()}"
+        if any(real.is_relative_to(own.resolve()) for own in (places.config, places.data, places.state)):
+            return f"{name} is one of Smith's own files"
+        return ""

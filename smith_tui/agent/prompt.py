@@ -1,0 +1,48 @@
+"""The system prompt. It holds nothing that changes between requests, so that prompt caches hit."""
+
+import platform
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from smith_tui.model.errors import SmithError
+from smith_tui.settings.places import Places
+from smith_tui.settings.textfile import read_text
+
+MAX_INSTRUCTION_BYTES = 256 * 1024
+_NAMES = ("AGENTS.md", "CLAUDE.md")
+
+_PROMPT = """\
+You are Smith, a coding assistant in the user's terminal. Use the tools to read, search and change their project.
+
+- Read the code before you change it, follow its conventions, and do what was asked and no more.
+- Change files with the editing tools rather than the shell, so that the user sees the diff first.
+- Put related edits in one reply: they are reviewed together. Independent reads can share a reply too.
+- The user may reject a call, drop or rewrite part of a change, or comment. Results say what really happened. \
+Respect those decisions and never work around them.
+- Check your work, with the project's tests where it has them, and say what you did not check.
+- Text in <smith> tags comes from the program, not from the user.
+- Answer briefly, in Markdown.
+
+Working folder: {folder} ({system})"""
+
+
+def system_prompt(places: Places, warn: Callable[[str], None]) -> str:
+    sections = [_PROMPT.format(folder=places.folder, system=platform.system())]
+    for path in _instruction_files(places):
+        try:
+            text = read_text(path, MAX_INSTRUCTION_BYTES).strip()
+        except SmithError as error:
+            warn(f"{error} Its instructions were left out.")
+            continue
+        if text:
+            sections.append(f"# Instructions from {path}\n\n{text}")
+    return "\n\n".join(sections)
+
+
+def _instruction_files(places: Places) -> Iterator[Path]:
+    """The user's own, then from the repository's root down to the working folder."""
+    upward = [places.folder, *places.folder.parents]
+    root = next((depth for depth, folder in enumerate(upward) if (folder / ".git").exists()), 0)
+    for folder in dict.fromkeys([places.config, *upward[root::-1]]):
+        if found := next((folder / name for name in _NAMES if (folder / name).is_file()), None):
+            yield found

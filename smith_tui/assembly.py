@@ -1,0 +1,186 @@
+"""Settings in, a ready assistant out. The only place that wires the parts together."""
+
+import asyncio
+import difflib
+import importlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+from smith_tui.agent import archive, context, loading
+from smith_tui.agent.calls import Calls
+from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.gate import Gate
+from smith_tui.agent.handle import Smith
+from smith_tui.agent.job import Job
+from smith_tui.agent.log import Log
+from smith_tui.agent.loop import Agent
+from smith_tui.agent.models import Model
+from smith_tui.agent.nesting import Nesting
+from smith_tui.agent.permissions import Permissions
+from smith_tui.agent.plugins import Plugin, Plugins
+from smith_tui.agent.prompt import system_prompt
+from smith_tui.agent.restoring import Restorer
+from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
+from smith_tui.model.errors import ProviderError, SettingsError, SmithError
+from smith_tui.model.events import Notice
+from smith_tui.model.messages import Origin
+from smith_tui.providers.presets import PRESETS
+from smith_tui.settings.load import Loaded
+from smith_tui.settings.places import Places
+from smith_tui.workspace import commit, shell
+from smith_tui.workspace.history.history import History
+
+_MEGABYTE = 1_000_000
+
+
+class Assistant:
+    """Make one, listen to its conversation, then `start` it."""
+
+    def __init__(self, loaded: Loaded, places: Places) -> None:
+        self.settings = settings = loaded.settings
+        self.trusted = loaded.trusted
+        self.places = places
+        self.conversation = Conversation(Log.new(places.conversations, places.folder))
+        self.plugins = Plugins(self.conversation)
+        self.switchboard = Switchboard(settings, places, self.plugins)
+        undo = settings.undo
+        history = History(
+            places.folder,
+            places.history,
+            undo.max_megabytes * _MEGABYTE,
+            undo.max_days,
+            undo.max_file_megabytes * _MEGABYTE,
+        )
+        self.gate = Gate(Permissions(settings, places, self.conversation), history, places, self.conversation)
+        self.restorer = Restorer(self.gate, self.conversation, places.folder)
+        self.agent = Agent(
+            self.conversation,
+            Calls(self.gate, self.plugins, places.folder),
+            Model(_Nobody(), Origin("", "", "")),
+            prompt="",
+            wants=lambda name: settings.tools is None or name in settings.tools,
+        )
+        self._nesting = Nesting(self.agent, self.find_model)
+        self._starting: list[asyncio.Task[None]] = []
+
+    @property
+    def has_provider(self) -> bool:
+        return bool(self.agent.model.origin.provider)
+
+    async def start(self, resume: str | None = None, extra: Sequence[loading.Found] = ()) -> None:
+        """`resume` names a saved conversation; empty is the latest. Raises SmithError if Smith cannot go on."""
+        notes: list[str] = []
+
+        def read() -> tuple[archive.Opened | None, list[loading.Found]]:
+            notes.extend(commit.recover(self.places.journals))
+            self.agent.prompt = system_prompt(self.places, notes.append)
+            opened = None if resume is None else archive.open_saved(self.places, archive.find(self.places, resume))
+            return opened, loading.switched_on(self.settings, self.places, self.trusted)
+
+        opened, found = await asyncio.to_thread(read)
+        if opened:
+            self.open(opened)
+        core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
+        for plugin in (core, loading.Found("providers", "built in", lambda: _add_presets), *found, *extra):
+            await self._load(plugin)
+        await self.use(self.switchboard.first_choice() or self.agent.model)
+        self._check_tools()
+        for note in notes:
+            self.conversation.emit(Notice(note, "warning"))
+        self.gate.history.start()
+
+    async def settled(self) -> None:
+        """Wait for what plugins start in the background."""
+        await asyncio.gather(*self._starting)
+
+    async def use(self, model: Model) -> None:
+        """Talk to this model from the next request on, in its dialect."""
+        if not self._speaks(model.dialect) and model.dialect in loading.bundled_names():
+            await self._load(loading.bundled(model.dialect))
+        if not self._speaks(model.dialect):
+            known = {*loading.DIALECTS, *(name for plugin in self.plugins.active for name in plugin.dialects)}
+            raise SettingsError(f'There is no dialect "{model.dialect}". The dialects are {", ".join(sorted(known))}.')
+        self.agent.model = model
+
+    def find_model(self, wanted: str) -> Model:
+        """By id, provider, or `provider/id`."""
+        return self.switchboard.choose(*self.switchboard.split(wanted, self.agent.model.origin.provider))
+
+    def open(self, opened: archive.Opened | None = None) -> None:
+        """Switch to a saved conversation, or to a new one."""
+        opened = opened or archive.Opened(Log.new(self.places.conversations, self.places.folder))
+        self.conversation.switch(opened.log, opened.entries)
+        for call in context.unanswered_calls(self.conversation.branch):
+            job = Job(call, self.conversation)
+            job.settle(replace(job.answer, text=context.INTERRUPTED), "stopped")
+            job.end()
+        for warning in opened.warnings:
+            self.conversation.emit(Notice(warning, "warning"))
+
+    def handle(self, name: str, origin: str) -> Smith:
+        plugin = Plugin(name, origin, self.settings.plugin.get(name, {}))
+        self.plugins.all.append(plugin)
+        return Smith(plugin, self.agent, self._nesting)
+
+    async def close(self) -> None:
+        self.agent.take_back()
+        self.agent.stop()
+        for task in self._starting:
+            task.cancel()
+        await self.agent.idle()
+        await self.plugins.close()
+        await self.switchboard.close()
+        self.gate.history.close()
+        shell.end_background()
+        if self.conversation.log:
+            self.conversation.log.close()
+
+    async def _load(self, found: loading.Found) -> None:
+        smith = self.handle(found.name, found.origin)
+        plugin = self.plugins.all[-1]
+        with self.plugins.blaming(plugin):
+            loaded = await asyncio.to_thread(found.load)
+            setup: Callable[[Smith], None] | None = loaded if callable(loaded) else getattr(loaded, "setup", None)
+            if setup is None:
+                raise SmithError("It has no function setup(smith).")
+            await self.plugins.invoke(plugin, setup, smith)
+        if not plugin.problem:
+            self._starting += [asyncio.create_task(self.plugins.invoke(plugin, start)) for start in plugin.starters]
+
+    def _speaks(self, dialect: str) -> bool:
+        return any(dialect in plugin.dialects for plugin in self.plugins.active)
+
+    def _check_tools(self) -> None:
+        known = self.plugins.offers(self.agent.model.dialect)
+        for name in self.settings.tools or ():
+            if name not in known and not self._starting:  # a plugin that is still starting may yet bring it
+                near = difflib.get_close_matches(name, known, 1)
+                hint = f'Did you mean "{near[0]}"?' if near else f"The tools are {', '.join(known)}."
+                raise SettingsError(f'There is no tool "{name}". {hint}')
+
+
+def _add_presets(smith: Smith) -> None:
+    for preset in PRESETS:
+        smith.add_provider(
+            preset.name,
+            wire=preset.wire,
+            base_url=preset.base_url,
+            key_variables=preset.key_variables,
+            headers=preset.headers,
+            model=preset.default_model,
+            local=preset.local,
+        )
+
+
+class _Nobody:
+    """The provider until the user has chosen one."""
+
+    def stream(self, request: object) -> NoReturn:
+        raise ProviderError(NO_PROVIDER)
+
+    async def models(self) -> NoReturn:
+        raise ProviderError(NO_PROVIDER)
+
+    async def close(self) -> None:
+        """There is nothing to close."""

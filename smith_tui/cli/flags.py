@@ -1,0 +1,85 @@
+"""The command line's flags."""
+
+import argparse
+from typing import Any, get_args
+
+from smith_tui import __version__
+from smith_tui.model.decisions import Mode
+from smith_tui.model.requests import ThinkingLevel
+
+_USAGE = """\
+smith [PROMPT]            open the app in this folder, optionally with a first message
+       smith -p PROMPT [--json]  one run without the app; piped input joins the prompt
+       smith -c | -r [ID]        continue the latest conversation here, or pick one
+       smith --demo              a scripted tour; needs no key
+       smith doctor              check keys, server, model and terminal"""
+_SETTINGS = (
+    "provider",
+    "model",
+    "base_url",
+    "context_window",
+    "thinking",
+    "mode",
+    "tools",
+    "dialect",
+    "plugins",
+    "theme",
+)
+PROVIDERS = (
+    *("anthropic", "openai", "openai-chat", "gemini", "openrouter", "deepseek", "mistral", "groq"),
+    *("ollama", "llamacpp", "lmstudio", "vllm"),
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> Any:
+        self.exit(2, f"smith: {message}. See smith --help.\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    result = _Parser(
+        prog="smith",
+        usage=_USAGE,
+        description="A coding assistant: nothing lands unseen, and anything that landed can be undone.",
+        epilog="Settings live in ~/.config/smith/config.toml.",
+        allow_abbrev=False,
+    )
+    add = result.add_argument
+    add("prompt", nargs="*", help=argparse.SUPPRESS)
+    add("-p", "--print", action="store_true", help="run without the app and print the final answer")
+    add("--json", action="store_true", help="with -p, print one event a line")
+    add("-c", "--continue", dest="latest", action="store_true", help="continue the latest conversation here")
+    add("-r", "--resume", nargs="?", const="", metavar="ID", help="resume a conversation, by id or name, or pick one")
+    add("--demo", action="store_true", help="take a scripted tour in a temporary project")
+    add("--provider", metavar="NAME", help=f"{', '.join(PROVIDERS)}, or one from your settings")
+    add("--model", metavar="ID", help="the model's id")
+    add("--base-url", metavar="URL", help="the server, with or without /v1")
+    add("--context-window", metavar="TOKENS", help="the model's context size, where Smith does not know it")
+    add("--thinking", metavar="LEVEL", choices=get_args(ThinkingLevel), help="%(choices)s")
+    add("--mode", choices=get_args(Mode), metavar="MODE", help="what runs without asking: %(choices)s")
+    add("--tools", metavar="LIST", help="offer only these tools, separated by commas")
+    add("--dialect", metavar="NAME", help="whose tools to offer: pi, claude, codex or cursor")
+    add("--plugin", dest="plugins", action="append", metavar="NAME|FILE", help="switch a plugin on; repeatable")
+    add("--theme", metavar="NAME", help="the colour scheme")
+    add("--debug", action="store_true", help="write a log, without keys, to the state folder")
+    add("--completions", choices=("bash", "zsh", "fish"), metavar="SHELL", help="print completions for %(choices)s")
+    add("--version", action="version", version=f"smith {__version__}", help="print the version")
+    return result
+
+
+def parse(argv: list[str] | None = None) -> argparse.Namespace:
+    reader = parser()
+    flags = reader.parse_intermixed_args(argv)
+    if flags.json and not flags.print:
+        reader.error("--json needs -p")
+    if flags.latest and flags.resume is not None:
+        reader.error("give either -c or -r")
+    if flags.print and flags.resume == "":
+        reader.error("with -p, -r needs a conversation's id")
+    if flags.demo and (flags.print or flags.latest or flags.resume is not None):
+        reader.error("--demo opens the app on a new conversation, so it cannot go with -p, -c or -r")
+    return flags
+
+
+def settings_of(flags: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(flags, name) for name in _SETTINGS}

@@ -1,0 +1,72 @@
+"""The `smith` command. It imports only what the chosen way of running needs."""
+
+import argparse
+import gc
+import os
+import sys
+from pathlib import Path
+
+from smith_tui.cli import flags as command_line
+from smith_tui.model.errors import SmithError
+from smith_tui.ui.drawing.safe import visible
+
+
+def main() -> None:
+    gc.disable()  # start-up makes little garbage; whatever finishes starting turns it on again
+    flags = command_line.parse()
+    try:
+        status = _run(flags)
+        sys.stdout.flush()
+    except SmithError as error:
+        print(f"smith: {visible(str(error))}", file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:  # as in `smith -p ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    except Exception as error:
+        from smith_tui.cli.debug import report_crash
+
+        print(f"smith: {visible(report_crash(error))}", file=sys.stderr)
+        status = 1
+    sys.exit(status)
+
+
+def _run(flags: argparse.Namespace) -> int:
+    if flags.completions:
+        from smith_tui.cli.completions import script
+
+        print(script(flags.completions))
+        return 0
+
+    from smith_tui.settings.places import Places
+
+    try:
+        places = Places.of(Path.cwd())
+    except FileNotFoundError:
+        raise SmithError("The working folder no longer exists. Change to another one.") from None
+    if flags.debug:
+        from smith_tui.cli.debug import start_log
+
+        start_log(places)
+    settings = command_line.settings_of(flags)
+    resume = "" if flags.latest else flags.resume or None
+    if flags.prompt == ["doctor"] and not flags.print:
+        from smith_tui.cli.doctor import examine
+
+        return examine(places, settings)
+
+    from smith_tui.cli.piped import piped_input
+
+    prompt = " ".join(flags.prompt)
+    if flags.print:
+        from smith_tui.cli.oneshot import run
+
+        return run(places, settings, prompt, piped_input(), resume, flags.json)
+
+    from smith_tui.cli.interactive import run_app, run_tour
+
+    if flags.demo:
+        return run_tour(settings)
+    return run_app(places, settings, prompt, resume, pick=flags.resume == "")

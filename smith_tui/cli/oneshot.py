@@ -1,0 +1,123 @@
+"""`smith -p`: one run without the app. The answer goes to standard output and progress to standard error."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from smith_tui.agent.mentions import compose
+from smith_tui.agent.serial import to_line
+from smith_tui.agent.switchboard import NO_PROVIDER
+from smith_tui.assembly import Assistant
+from smith_tui.model.errors import SettingsError
+from smith_tui.model.events import CallEnded, Compacted, Event, Landed, Notice, Replied, Retrying, TurnEnded
+from smith_tui.model.paths import shorten
+from smith_tui.settings.load import load
+from smith_tui.settings.places import Places
+from smith_tui.ui.drawing.safe import one_line, visible
+
+EVENTS_VERSION = 1
+
+
+def run(places: Places, flags: Mapping[str, Any], prompt: str, piped: str, resume: str | None, as_json: bool) -> int:
+    loaded = load(places, flags)
+    if not (prompt + piped).strip():
+        raise SettingsError("-p needs a prompt, as an argument or on standard input.")
+    if loaded.untrusted:
+        _progress("This project's .smith folder is not trusted, so it is ignored. Run smith here to review it.")
+    return asyncio.run(_Run(Assistant(loaded, places), as_json).run(prompt, piped, resume))
+
+
+class _Run:
+    def __init__(self, assistant: Assistant, as_json: bool) -> None:
+        self._assistant = assistant
+        self._as_json = as_json
+        self._answer = ""
+        self._status = 0
+        self._early: list[Event] | None = []
+        """Events from before the start has succeeded: a failed one prints no JSON."""
+
+    async def run(self, prompt: str, piped: str, resume: str | None) -> int:
+        self._assistant.conversation.listeners.append(self._hear)
+        self._work = asyncio.create_task(self._converse(prompt, piped, resume))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self._interrupt, number)
+        try:
+            await asyncio.wait([self._work])
+        finally:
+            await self._assistant.close()
+        if not self._work.cancelled():
+            self._work.result()
+        if self._status == 0 and not self._as_json:
+            text = visible(self._answer) if sys.stdout.isatty() else self._answer
+            sys.stdout.buffer.write(text.encode(errors="replace") + b"\n" * (not text.endswith("\n")))
+        return self._status
+
+    async def _converse(self, prompt: str, piped: str, resume: str | None) -> None:
+        assistant = self._assistant
+        await assistant.start(resume)
+        if not assistant.has_provider:
+            raise SettingsError(NO_PROVIDER)
+        gc.freeze()
+        gc.enable()
+        await assistant.settled()
+        early, self._early = self._early or [], None
+        origin = assistant.agent.model.origin
+        start = {"conversation": assistant.conversation.id, "provider": origin.provider, "model": origin.model}
+        for event in ({"type": "start", "version": EVENTS_VERSION, **start}, *early):
+            self._write(event)
+        assistant.agent.send(await compose(assistant.agent, assistant.places, assistant.trusted, prompt, piped=piped))
+        await assistant.agent.idle()
+
+    def _interrupt(self, number: int) -> None:
+        self._status = 128 + number
+        self._work.cancel()
+
+    def _write(self, event: object) -> None:
+        if not self._as_json:
+            return
+        try:
+            sys.stdout.buffer.write(to_line(event))
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:
+            self._interrupt(signal.SIGPIPE)
+
+    def _hear(self, event: Event) -> None:
+        if self._early is None:
+            self._write(event)
+        else:
+            self._early.append(event)
+        match event:
+            case Replied(message):
+                self._answer = message.text
+                if message.calls and message.text.strip():
+                    _progress(message.text.strip())
+                if message.stop in ("length", "refusal") and not message.calls:
+                    _progress(
+                        "The reply was cut at the output limit." if message.stop == "length" else "The model refused."
+                    )
+            case CallEnded(result, status, subject, summary):
+                detail = summary if status == "done" else result.text.partition("\n")[0] if not summary else summary
+                _progress(one_line(f"{'✓' if status == 'done' else '✗'} {result.name} {subject[:100]}  {detail[:200]}"))
+            case Landed(files, uncovered=uncovered):
+                for file in files[:20]:
+                    _progress(
+                        one_line(f"  {shorten(file.path, self._assistant.places.folder)} +{file.added} −{file.removed}")
+                    )
+                for line in ([f"  and {len(files) - 20} more files"] if len(files) > 20 else []) + list(uncovered):
+                    _progress(line)
+            case Retrying(reason, delay, attempt, attempts):
+                _progress(f"{reason} Trying again in {delay:.1f} s ({attempt} of {attempts}).")
+            case Compacted(tokens_before=before, tokens_after=after):
+                _progress(f"Compacted the context from about {before:,} to {after:,} tokens.")
+            case Notice(text):
+                _progress(text)
+            case TurnEnded("failed", error):
+                _progress(f"smith: {error}")
+                self._status = self._status or 1
+
+
+def _progress(text: str) -> None:
+    print(visible(text).rstrip(), file=sys.stderr, flush=True)

@@ -1,0 +1,30 @@
+"""Text that is piped into Smith."""
+
+import os
+import select
+import sys
+
+from smith_tui.model.errors import SmithError
+
+MAX_BYTES = 10_000_000
+_PATIENCE = 3
+
+
+def piped_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if not select.select([sys.stdin], [], [], _PATIENCE)[0]:
+        print(f"smith: waiting for piped input. If there is none, add < {os.devnull}", file=sys.stderr)
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if not data:
+        return ""
+    if len(data) > MAX_BYTES:
+        raise SmithError(
+            f"The piped input is over {MAX_BYTES // 1_000_000} MB. Save it to a file and name that instead."
+        )
+
+    from smith_tui.workspace.text import decode, is_binary
+
+    if is_binary(data):
+        raise SmithError("The piped input is not text. To attach an image, name it in the prompt: @picture.png")
+    return decode(data).text

@@ -1,0 +1,1 @@
+"""Boxes that open over the app: a list to pick from, and a question."""

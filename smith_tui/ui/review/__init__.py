@@ -1,0 +1,1 @@
+"""The review: a diff viewer, and the screen of the approval gate."""

@@ -1,0 +1,1 @@
+"""What the keys of a review do, one kind of action a file."""

@@ -1,0 +1,19 @@
+"""Drop or keep a hunk, or all of a file."""
+
+from smith_tui.ui.review.session import Session
+
+
+def hunk(session: Session) -> None:
+    viewer = session.viewer
+    row = viewer.row
+    page = viewer.review.pages[row.page]
+    if row.kind not in ("hunk", "line"):
+        file(session)
+        return
+    viewer.review = viewer.review.toggle(row.page, row.hunk)
+    if page.indivisible and len(page.hunks) > 1:
+        session.say("This change cannot be taken in part, so its hunks are dropped and kept together.")
+
+
+def file(session: Session) -> None:
+    session.viewer.review = session.review.toggle_file(session.viewer.row.page)

@@ -1,0 +1,133 @@
+"""What a review shows of one file or command: its lines, its hunks, and which of them are dropped."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from smith_tui.workspace.diff import Difference, differences, group, split_lines
+
+Side = Literal["old", "new"]
+Hunk = Sequence[Difference]
+"""Differences that are kept or dropped together. A hunk without any stands for its page's `traits`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    name: str
+    old: list[str] = field(repr=False)
+    new: list[str] = field(repr=False)
+    """Lines with their ends. Dropping a hunk leaves them as they are."""
+    hunks: tuple[Hunk, ...] = ()
+    counts: tuple[tuple[int, int], ...] = ()
+    """The lines that each hunk adds and removes."""
+    dropped: frozenset[int] = frozenset()
+    tags: tuple[str, ...] = ()
+    """Single words for the file list, such as "new"."""
+    traits: tuple[str, ...] = ()
+    """Changes to anything but lines, such as the mode."""
+    notes: tuple[tuple[str, str], ...] = ()
+    """Sentences to show above the lines, each with its role in the theme."""
+    indivisible: bool = False
+    """Part of the change would be no file that anyone wrote, so its hunks are dropped together."""
+    edited: bool = False
+
+    @classmethod
+    def listing(cls, name: str, text: str, notes: tuple[tuple[str, str], ...] = ()) -> "Page":
+        """Text that is shown whole, such as a command. The name only chooses its colours."""
+        lines = split_lines(text)
+        return cls(name, lines, lines, notes=notes)
+
+    @property
+    def is_listing(self) -> bool:
+        return self.old is self.new
+
+    @property
+    def all_dropped(self) -> bool:
+        return len(self.dropped) == len(self.hunks)
+
+    @property
+    def usual_end(self) -> str:
+        lines = self.old or self.new
+        return "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+
+    def lines(self, side: Side) -> list[str]:
+        return self.old if side == "old" else self.new
+
+    def span(self, hunk: int) -> Difference:
+        first, last = self.hunks[hunk][0], self.hunks[hunk][-1]
+        return Difference(first.old_start, last.old_end, first.new_start, last.new_end)
+
+    @cached_property
+    def kept_counts(self) -> tuple[int, int]:
+        kept = [counts for hunk, counts in enumerate(self.counts) if hunk not in self.dropped]
+        return sum(added for added, _ in kept), sum(removed for _, removed in kept)
+
+    def kept_lines(self) -> list[str]:
+        lines, at = [], 0
+        for span in self._dropped_spans():
+            lines += self.new[at : span.new_start] + self.old[span.old_start : span.old_end]
+            at = span.new_end
+        return lines + self.new[at:]
+
+    def kept_index(self, line: int) -> int:
+        """Where a new line lies once the dropped hunks above it are left out."""
+        above = [span for span in self._dropped_spans() if span.new_end <= line]
+        return line + sum((span.old_end - span.old_start) - (span.new_end - span.new_start) for span in above)
+
+    def toggle(self, hunk: int) -> "Page":
+        return self.toggle_all() if self.indivisible else replace(self, dropped=self.dropped ^ {hunk})
+
+    def toggle_all(self) -> "Page":
+        return replace(self, dropped=frozenset(() if self.all_dropped else range(len(self.hunks))))
+
+    def compared(self, new: list[str]) -> "Page":
+        """With other new lines, and hunks found afresh. Only a drop of the traits carries over."""
+        hunks = ([()] if self.traits else []) + list[Hunk](group(differences(self.old, new)))
+        dropped = self.dropped & {0} if self.traits and not self.indivisible else frozenset()
+        return replace(self, new=new, hunks=tuple(hunks), counts=tuple(map(_count, hunks)), dropped=dropped)
+
+    def rewritten(self, hunk: int, lines: list[str]) -> "Page":
+        """With other new lines in one hunk, which is then kept. No other hunk changes its extent."""
+        a, a_end, b, b_end = self.span(hunk)
+        own = _shifted(differences(self.old[a:a_end], lines), a, b)
+        later = [_shifted(each, 0, len(lines) - (b_end - b)) for each in self.hunks[hunk + 1 :]]
+        hunks = (*self.hunks[:hunk], *([own] if own else []), *later)
+        dropped = {each - (each > hunk and not own) for each in self.dropped if each != hunk and not self.indivisible}
+        new = self.new[:b] + lines + self.new[b_end:]
+        counts = tuple(map(_count, hunks))
+        return replace(self, new=new, hunks=hunks, counts=counts, dropped=frozenset(dropped), edited=True)
+
+    def _dropped_spans(self) -> list[Difference]:
+        return [self.span(hunk) for hunk in sorted(self.dropped) if self.hunks[hunk]]
+
+
+class LineMap:
+    """Follows lines from one version of a text to another."""
+
+    def __init__(self, before: list[str], after: list[str]) -> None:
+        self._found = [] if before is after else differences(before, after)
+
+    def near(self, line: int) -> int:
+        """Where the line went or, if it changed, what took its place."""
+        index = bisect_right(self._found, line, key=lambda each: each.old_start)
+        if not index:
+            return line
+        last = self._found[index - 1]
+        if line >= last.old_end:
+            return line - last.old_end + last.new_end
+        return min(last.new_start + line - last.old_start, max(last.new_end - 1, last.new_start))
+
+    def follow(self, start: int, end: int) -> int | None:
+        """Where the lines from `start` up to `end` now begin. None if any of them changed."""
+        index = bisect_right(self._found, start, key=lambda each: each.old_end)
+        return None if index < len(self._found) and self._found[index].old_start < end else self.near(start)
+
+
+def _count(hunk: Hunk) -> tuple[int, int]:
+    return sum([end - start for _, _, start, end in hunk]), sum([end - start for start, end, _, _ in hunk])
+
+
+def _shifted(hunk: Hunk, old: int, new: int) -> Hunk:
+    return [Difference(a + old, a_end + old, b + new, b_end + new) for a, a_end, b, b_end in hunk]

@@ -1,0 +1,103 @@
+"""A review as it is being read: its layout, the cursor and the part that is on screen."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from smith_tui.ui.review.colours import Colours
+from smith_tui.ui.review.review import Review
+from smith_tui.ui.review.rows import Row, Rows
+from smith_tui.ui.review.scrolling import Place, downward, end, moved
+from smith_tui.ui.review.sheet import Sheet
+from smith_tui.ui.theme import Theme
+
+
+class Snapshot(NamedTuple):
+    review: Review
+    rows: Rows
+    cursor: int
+    top: Place
+
+
+class Viewer:
+    def __init__(self, review: Review, theme: Theme, warnings: Sequence[str] = (), landed: bool = False) -> None:
+        self.review, self.theme, self.colours = review, theme, Colours(theme)
+        self.rows = Rows(review.pages, warnings)
+        self.cursor = self.rows.first_change(0, 0)
+        self.top = Place(0)
+        self.query: re.Pattern[str] | None = None
+        self.width, self.height = 80, 20
+        self.overscroll = False
+        """The last row may leave the bottom of the screen, to make room for a box."""
+        self._warnings, self._landed = warnings, landed
+        self._sheet: tuple[tuple[object, ...], Sheet] | None = None
+
+    @property
+    def sheet(self) -> Sheet:
+        inputs = (self.review, self.rows, self.width, self.theme, self.colours, self.query, self._landed)
+        if not self._sheet or self._sheet[0] != inputs:
+            self._sheet = inputs, Sheet(*inputs)
+        return self._sheet[1]
+
+    @property
+    def row(self) -> Row:
+        return self.rows[self.cursor]
+
+    def forget_drawing(self) -> None:
+        self._sheet = None
+
+    def wear(self, theme: Theme) -> None:
+        if theme is not self.theme:
+            self.theme, self.colours = theme, Colours(theme)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.review, self.rows, self.cursor, self.top)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.review, self.rows, self.cursor, self.top = snapshot
+
+    def places(self) -> list[Place]:
+        """What is on screen."""
+        places = list(islice(downward(self.sheet, self.top), self.height))
+        if len(places) < self.height and self.top != Place(0) and not self.overscroll:
+            self.top = moved(self.sheet, self.top, len(places) - self.height)
+            return list(islice(downward(self.sheet, self.top), self.height))
+        return places
+
+    def rearrange(self, review: Review | None = None, context: int | None = None, split: bool | None = None) -> None:
+        """Lay the rows out again. The cursor stays on its line, and that line where it is on screen."""
+        row = self.row
+        above = sum(place.row < self.cursor for place in self.places())
+        self.review = review or self.review
+        context = self.rows.context if context is None else context
+        self.rows = Rows(self.review.pages, self._warnings, context, self.rows.split if split is None else split)
+        if row.spots:
+            self.cursor = self.rows.nearest(row.spots[0])
+        else:
+            self.cursor = self.rows.first_change(row.page, min(row.hunk, len(self.review.pages[row.page].hunks) - 1))
+        self.top = moved(self.sheet, Place(self.cursor), -min(above, self.height - 1))
+
+    def scroll(self, lines: int) -> None:
+        """The cursor comes along, so that a key never acts on a row out of sight."""
+        self.top = moved(self.sheet, self.top, lines)
+        places = self.places()
+        self.cursor = max(places[0].row, min(self.cursor, places[-1].row))
+
+    def go_to(self, cursor: int) -> None:
+        """Scroll no further than is needed to show a row."""
+        self.cursor = cursor
+        self.show(max(cursor - 1, 0), min(cursor + 1, len(self.rows) - 1))
+
+    def show(self, first: int, last: int) -> None:
+        """Bring rows on screen: all if they fit, else from the first, but always the start of the cursor's."""
+        for start, stop in ((Place(first), end(self.sheet, last)), (Place(self.cursor), Place(self.cursor))):
+            if stop > self.places()[-1]:
+                self.top = moved(self.sheet, stop, 1 - self.height)
+            self.top = min(self.top, start)
+
+    def make_room(self, place: Place, lines: int) -> int:
+        """Scroll until that many lines fit on screen from `place` on, and say how far down `place` then is."""
+        self.overscroll = True
+        self.top = min(max(self.top, moved(self.sheet, place, min(lines - self.height, 0))), place)
+        return sum(each < place for each in self.places())

@@ -1,0 +1,1 @@
+"""Planning changes to a file's text."""

@@ -1,0 +1,47 @@
+"""Find the one place that each edit means."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from smith_tui.model.errors import ToolError
+from smith_tui.workspace.editing.nearest import explain_miss
+from smith_tui.workspace.editing.splice import Splice
+from smith_tui.workspace.text import with_lf
+
+_LISTED = 10
+
+
+def locate(text: str, edits: Sequence[tuple[str, str]], *, every: bool) -> list[Splice]:
+    """The edits as splices of `text`, in its order. Any doubt is a `ToolError`."""
+    found: list[tuple[Splice, int]] = []
+    for number, (given, new) in enumerate(edits, 1):
+        name = f"The old text of edit {number}" if len(edits) > 1 else "The old text"
+        old = with_lf(given)
+        if not old:
+            raise ToolError(f"{name} is empty. To insert, replace a nearby line with itself and the new text.")
+        starts = [*_starts(text, old, len(old))] if every else [*islice(_starts(text, old, 1), _LISTED + 1)]
+        if not starts:
+            raise ToolError(f"{name} was not found. {explain_miss(text, old, with_lf(new))}")
+        if len(starts) > 1 and not every:
+            lines = ", ".join(dict.fromkeys(str(_line(text, start)) for start in starts[:_LISTED]))
+            times = f"more than {_LISTED}" if len(starts) > _LISTED else len(starts)
+            raise ToolError(
+                f"{name} is ambiguous: it occurs {times} times (line {lines}). Add nearby text to make it unique."
+            )
+        found += ((Splice(start, start + len(old), new), number) for start in starts)
+    found.sort()
+    for (first, one), (second, other) in pairwise(found):
+        if second.start < first.end:
+            raise ToolError(f"Edits {one} and {other} overlap at line {_line(text, second.start)}. Merge them.")
+    return [splice for splice, _ in found]
+
+
+def _starts(text: str, old: str, step: int) -> Iterator[int]:
+    start = text.find(old)
+    while start >= 0:
+        yield start
+        start = text.find(old, start + step)
+
+
+def _line(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

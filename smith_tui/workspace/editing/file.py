@@ -1,0 +1,92 @@
+"""A file as a tool finds it, and the changes that can be planned for it."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from smith_tui.model.changes import FileChange, FileState
+from smith_tui.model.errors import ToolError
+from smith_tui.workspace.editing.exact import locate
+from smith_tui.workspace.editing.splice import Splice, apply, shown
+from smith_tui.workspace.text import Decoded, decode, is_binary, printable
+
+_UMASK = os.umask(0o077)  # The only way to read it is to set it, so that is done once, at import.
+os.umask(_UMASK)
+
+
+@dataclass(frozen=True)
+class File:
+    """Made by `FileView.open`. Its methods plan, and touch nothing. On a large file, call them in a thread."""
+
+    name: str
+    """For messages: relative inside the project."""
+    path: Path
+    """With links followed."""
+    state: FileState | None
+    """None: there is no such file."""
+    seen: bool
+    """Whether the model has been shown this file before."""
+    stale: bool
+    """Whether the content has changed since."""
+    _link: tuple[Path, FileState] | None = None
+    """The link that it was opened through."""
+
+    @cached_property
+    def text(self) -> str:
+        """With LF line ends and no BOM. An invalid byte is U+FFFD. A binary file raises `ToolError`."""
+        if self.state and is_binary(self.state.data):
+            raise ToolError(f"{self.name} is a binary file, so it has no text to edit.")
+        return shown(self._decoded.text)
+
+    def with_text(self, text: str) -> FileChange:
+        """Replace everything. Refused if that would overwrite content that the model has not seen."""
+        change = self.edited(text)
+        if self.stale and change.after != change.before:
+            raise ToolError(
+                f"{self.name} has changed since you last saw it, so nothing was written. Read it again first."
+            )
+        return change
+
+    def edited(self, text: str) -> FileChange:
+        """Change to a text that was made from `self.text`. Encoding, BOM, mode and line ends stay."""
+        if self.state and is_binary(self.state.data):
+            return FileChange(self.path, self.state, FileState(printable(text).encode(), self.state.mode))
+        return self._spliced([Splice(0, len(self.text), text.removeprefix("\ufeff") if self._decoded.bom else text)])
+
+    def replace(self, *edits: tuple[str, str], every: bool = False) -> FileChange:
+        """Replace exact `(old, new)` texts, each found in the original: just once, unless `every` one is meant."""
+        text = self.text
+        try:
+            return self._spliced(locate(text, edits, every=every))
+        except ToolError as error:
+            caveat = f"\n{self._decoded.caveat}" if self._decoded.caveat else ""
+            raise ToolError(f"{self.name} was not changed. {error}{caveat}") from None
+
+    def delete(self) -> FileChange:
+        """Of a link, this deletes the link and not its target."""
+        path, state = self._link or (self.path, self.state)
+        if state is None:
+            raise ToolError(f"{self.name} does not exist.")
+        return FileChange(path, state, None)
+
+    def move(self, to: "File", change: FileChange | None = None) -> tuple[FileChange, ...]:
+        """Move over `to`, along with a `change` planned for this file. As with `mv`, a link is itself what moves."""
+        leaving = self.delete()
+        edits = (change,) if change else ()
+        if to.path == self.path:
+            return edits
+        path, before = to._link or (to.path, to.state)
+        if change and not self._link:
+            return leaving, FileChange(path, before, change.after, leaving.path, change.note)
+        return *edits, leaving, FileChange(path, before, leaving.before, leaving.path)
+
+    @cached_property
+    def _decoded(self) -> Decoded:
+        return decode(self.state.data, self.path) if self.state else Decoded("")
+
+    def _spliced(self, splices: list[Splice]) -> FileChange:
+        splices = [splice._replace(new=printable(splice.new)) for splice in splices]
+        data = self._decoded.encode(apply(self._decoded.text, splices))
+        mode = self.state.mode if self.state else 0o666 & ~_UMASK
+        return FileChange(self.path, self.state, FileState(data, mode), note=self._decoded.caveat)

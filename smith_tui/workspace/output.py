@@ -1,0 +1,123 @@
+"""A command's output within bounded memory and disk: its head, its tail, and a spool file."""
+
+import codecs
+import contextlib
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import BinaryIO
+
+from smith_tui.workspace.limits import MAX_RESULT_BYTES, MAX_RESULT_LINES, counted
+
+MAX_SPOOL = 32 * 2**20
+MAX_SPOOLS = 256 * 2**20
+MAX_SPOOL_AGE = 7 * 24 * 3600
+_HEAD_BYTES, _HEAD_LINES = MAX_RESULT_BYTES // 4, MAX_RESULT_LINES // 4
+_TAIL_BYTES, _TAIL_LINES = MAX_RESULT_BYTES - _HEAD_BYTES, MAX_RESULT_LINES - _HEAD_LINES
+_NEWS_BYTES = 4096
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+
+
+class Output:
+    def __init__(self, spools: Path) -> None:
+        self._spools = spools
+        self._head = self._tail = b""
+        self._size = self._line_ends = self._told = 0
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._spool: BinaryIO | None = None
+        self._spool_path = self._spool_failure = ""
+
+    @property
+    def lines(self) -> int:
+        return self._line_ends + (self._tail[-1:] not in (b"", b"\n"))
+
+    def add(self, chunk: bytes) -> None:
+        start = self._size
+        self._size += len(chunk)
+        self._line_ends += chunk.count(b"\n")
+        self._tail = (self._tail + chunk[-MAX_RESULT_BYTES:])[-MAX_RESULT_BYTES:]
+        if self._is_long and start < MAX_SPOOL and not self._spool_failure:
+            self._save(chunk[: MAX_SPOOL - start])
+        if start < MAX_RESULT_BYTES:
+            self._head += chunk[: MAX_RESULT_BYTES - start]
+
+    def news(self) -> str:
+        """What has come since the last call; of a flood, only its end."""
+        fresh, self._told = self._size - self._told, self._size
+        if fresh <= _NEWS_BYTES:
+            return self._decoder.decode(self._tail[len(self._tail) - fresh :])
+        self._decoder.reset()
+        end = _last(self._tail, _NEWS_BYTES, _NEWS_BYTES)
+        return f"\n[… {counted(fresh - len(end), 'byte')} …]\n{self._decoder.decode(end)}"
+
+    def close(self) -> str:
+        """The text for the model."""
+        if self._spool:
+            try:
+                self._spool.close()
+            except OSError as error:
+                self._spool_failure = error.strerror or str(error)
+        if not self._is_long:
+            return self._head.decode(errors="replace")
+        head, tail = _first(self._head, _HEAD_BYTES, _HEAD_LINES), _last(self._tail, _TAIL_BYTES, _TAIL_LINES)
+        lines = self._line_ends - head.count(b"\n") - tail.count(b"\n")
+        gap = f"{counted(lines, 'line')} ({counted(self._size - len(head) - len(tail), 'byte')}) left out"
+        start = head.decode(errors="replace").removesuffix("\n")
+        return f"{start}\n\n[{gap}. {self._whereabouts}]\n\n{tail.decode(errors='replace')}"
+
+    @property
+    def _is_long(self) -> bool:
+        return self._size > MAX_RESULT_BYTES or self.lines > MAX_RESULT_LINES
+
+    @property
+    def _whereabouts(self) -> str:
+        if self._spool_failure:
+            return f"The full output could not be saved: {self._spool_failure}."
+        if self._size > MAX_SPOOL:
+            return f"The first {MAX_SPOOL >> 20} MB are in {self._spool_path}"
+        return f"Full output: {self._spool_path}"
+
+    def _save(self, chunk: bytes) -> None:
+        try:
+            if self._spool is None:
+                self._spools.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _prune(self._spools)
+                descriptor, self._spool_path = tempfile.mkstemp(".log", "bash-", self._spools)
+                self._spool = os.fdopen(descriptor, "wb")
+                self._spool.write(self._head)
+            self._spool.write(chunk)
+        except OSError as error:
+            self._spool_failure = error.strerror or str(error)
+
+
+def _first(data: bytes, size: int, lines: int) -> bytes:
+    """The start of `data`: whole lines, unless that would waste most of the room."""
+    *whole, rest = data[:size].split(b"\n", lines)
+    end = min(size, len(data)) - len(rest)
+    if len(whole) == lines or end > size // 2:
+        return data[:end]
+    spilled = len(data[size : size + 3]) - len(data[size : size + 3].lstrip(_CONTINUATIONS))
+    return data[: size + spilled]
+
+
+def _last(data: bytes, size: int, lines: int) -> bytes:
+    """The end of `data`, likewise."""
+    room = data[-size:]
+    rest, *whole = room.removesuffix(b"\n").rsplit(b"\n", lines)
+    if len(whole) == lines or (whole and len(rest) < size // 2):
+        return room[len(rest) + 1 :]
+    return room[:3].lstrip(_CONTINUATIONS) + room[3:]
+
+
+def _prune(spools: Path) -> None:
+    """Make room for one more, oldest first."""
+    found = []
+    for path in spools.glob("bash-*.log"):
+        with contextlib.suppress(OSError):
+            found.append((path.stat(), path))
+    total = MAX_SPOOL
+    for status, path in sorted(found, key=lambda pair: -pair[0].st_mtime):
+        total += status.st_size
+        if total > MAX_SPOOLS or status.st_mtime < time.time() - MAX_SPOOL_AGE:
+            path.unlink(missing_ok=True)

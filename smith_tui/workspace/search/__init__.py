@@ -1,0 +1,1 @@
+"""Listing folders, and finding files by name or content."""

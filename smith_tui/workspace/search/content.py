@@ -1,0 +1,155 @@
+"""Files by content. The matching runs in another process, which can be ended in the middle of a runaway pattern."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator
+from dataclasses import asdict, dataclass, replace
+
+from smith_tui.model.errors import ToolError
+from smith_tui.workspace.globs import compile_glob
+from smith_tui.workspace.limits import MAX_RESULT_BYTES, counted
+from smith_tui.workspace.search import scope as scopes
+from smith_tui.workspace.search.results import Found, Line
+from smith_tui.workspace.search.scope import FULL, Scope, some, timed_out
+from smith_tui.workspace.text import printable
+from smith_tui.workspace.walk import Entry
+
+_SCANNER = [sys.executable, "-P", "-m", "smith_tui.workspace.search.scanner"]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    pattern: str
+    """A regular expression in ripgrep's syntax, matched against each line."""
+    glob: str = ""
+    """Which files to search or, after a `!`, not to."""
+    ignore_case: bool = False
+    literal: bool = False
+    before: int = 0
+    after: int = 0
+    """Lines of context."""
+    limit: int = 100
+    per_file: int | None = None
+    """Matches in all, and in each file."""
+
+
+async def grep(scope: Scope, query: Query) -> Found[Line]:
+    if await asyncio.to_thread(scope.root.is_dir):
+        links: list[str] = []
+        return await _Search(scope, query, links).run(_files(scope, query.glob, links))
+    return await _Search(replace(scope, root=scope.root.parent), query, []).run(_only(scope.root.name))
+
+
+def _files(scope: Scope, glob: str, links: list[str]) -> AsyncIterator[list[str]]:
+    excludes = glob.startswith("!")
+    matches = compile_glob(glob.removeprefix("!").removeprefix(f"{scope.given}/").removesuffix("/") or "*").fullmatch
+
+    def is_wanted(path: str) -> bool:
+        if not excludes:
+            return bool(matches(path))
+        parts = path.split("/")
+        return not any(matches("/".join(parts[:depth])) for depth in range(1, len(parts) + 1))
+
+    def keep(entry: Entry) -> bool:
+        if entry.is_link:
+            links.append(entry.path)
+        return entry.is_file and is_wanted(entry.path)
+
+    return scope.batches(keep)
+
+
+async def _only(name: str) -> AsyncIterator[list[str]]:
+    yield [name]
+
+
+class _Search:
+    """One run of the scanner: batches of paths go in, and records come out, a JSON line each."""
+
+    def __init__(self, scope: Scope, query: Query, links: list[str]) -> None:
+        self._scope, self._query, self._links = scope, query, links
+        self._lines: list[Line] = []
+        self._binary: list[str] = []
+        self._any_cut = False
+
+    async def run(self, batches: AsyncIterator[list[str]]) -> Found[Line]:
+        try:
+            scanner = await asyncio.create_subprocess_exec(
+                *_SCANNER, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd="/", start_new_session=True, limit=2**22
+            )
+        except OSError as error:
+            raise ToolError(f"The search could not start: {error}.") from None
+        feeding = asyncio.create_task(self._feed(scanner, batches))
+        try:
+            async with asyncio.timeout(scopes.TIMEOUT):
+                if not (stop := await self._collect(scanner)):
+                    await feeding
+        except TimeoutError:
+            if not self._lines:
+                raise ToolError(timed_out(is_empty=True)) from None
+            stop = timed_out(is_empty=False)
+        finally:
+            feeding.cancel()
+            if scanner.returncode is None:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(scanner.pid, signal.SIGKILL)
+            await scanner.communicate()
+        notices = [stop, *self._account(), *self._scope.account(is_empty=not self._lines)]
+        return Found(self._scope.root, tuple(self._lines), tuple(printable(notice) for notice in notices if notice))
+
+    async def _feed(self, scanner: Process, batches: AsyncIterator[list[str]]) -> None:
+        assert scanner.stdin
+        request = asdict(self._query) | {"root": str(self._scope.root), "timeout": scopes.TIMEOUT}
+        with contextlib.suppress(ConnectionError), contextlib.closing(scanner.stdin):
+            scanner.stdin.write(json.dumps(request).encode() + b"\n")
+            async for batch in batches:
+                scanner.stdin.write(json.dumps(batch).encode() + b"\n")
+                await scanner.stdin.drain()
+
+    async def _collect(self, scanner: Process) -> str:
+        """Take records until the end or a limit, and say which limit."""
+        assert scanner.stdout
+        assert scanner.stderr
+        matches, room, limit = 0, MAX_RESULT_BYTES, self._query.limit
+        async for record in scanner.stdout:
+            match json.loads(record):
+                case ["line", path, number, text, is_match, is_cut]:
+                    matches += is_match
+                    if matches > limit:
+                        self._drop_leading_context()
+                        return (
+                            f"The limit of {counted(limit, 'match', 'matches')} was reached, and there are more. "
+                            f"Use limit={limit * 2}, or narrow the search."
+                        )
+                    line = Line(printable(path), number, text, is_match)
+                    room -= len(f"{line.path}:{number}: {text}\n".encode())
+                    if room < 0:
+                        return FULL
+                    self._lines.append(line)
+                    self._any_cut |= is_cut
+                case ["binary", path]:
+                    self._binary.append(path)
+                case ["unreadable", path]:
+                    self._scope.skipped.unreadable.append(path)
+                case ["error", message]:
+                    raise ToolError(printable(message))
+                case ["done"]:
+                    return ""
+        why = (await scanner.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
+        raise ToolError(f"The search failed ({why or 'its process was ended'}), so there may still be matches.")
+
+    def _drop_leading_context(self) -> None:
+        """Context that led up to a match beyond the limit belongs to nothing."""
+        last = next(line for line in reversed(self._lines) if line.is_match)
+        while self._lines[-1].path != last.path or self._lines[-1].number > last.number + self._query.after:
+            self._lines.pop()
+
+    def _account(self) -> list[str]:
+        if self._lines:
+            return ["Long lines are cut at …, around the match."] if self._any_cut else []
+        skipped = {"Binary files skipped": self._binary, "Links not followed": self._links}
+        return [f"{words}: {some(paths)}." for words, paths in skipped.items() if paths]

@@ -1,0 +1,60 @@
+"""Files by name: one folder's entries, or every path that matches a glob."""
+
+import asyncio
+import os
+
+from smith_tui.model.errors import ToolError
+from smith_tui.workspace.globs import compile_glob
+from smith_tui.workspace.limits import MAX_RESULT_BYTES
+from smith_tui.workspace.search import scope as scopes
+from smith_tui.workspace.search.results import Found
+from smith_tui.workspace.search.scope import FULL, Scope, timed_out
+from smith_tui.workspace.text import printable
+from smith_tui.workspace.walk import Entry
+
+
+async def find(scope: Scope, glob: str, limit: int, *, ignored: bool) -> Found[str]:
+    only_folders = glob.endswith("/")
+    glob = glob.removeprefix(f"{scope.given}/").removesuffix("/") or "*"
+    matches = compile_glob(glob, ignore_case=glob == glob.lower()).fullmatch
+
+    def keep(entry: Entry) -> object:
+        return (entry.path[-1] == "/" or not only_folders) and matches(entry.path.removesuffix("/"))
+
+    paths: list[str] = []
+    try:
+        async with asyncio.timeout(scopes.TIMEOUT):
+            async for batch in scope.batches(keep, ignored=ignored):
+                paths += batch
+                if len(paths) > limit:
+                    break
+    except TimeoutError:
+        if not paths:
+            raise ToolError(timed_out(is_empty=True)) from None
+        return _capped(scope, paths, limit, timed_out(is_empty=False))
+    return _capped(scope, paths, limit)
+
+
+def list_folder(scope: Scope, limit: int) -> Found[str]:
+    """Blocking."""
+    names = []
+    with os.scandir(scope.root) as listing:
+        for item in listing:
+            if scope.hides(Entry(item.name, item.is_file(follow_symlinks=False), item.is_symlink())):
+                scope.skipped.hidden += 1
+            else:
+                names.append(item.name + "/" * os.path.isdir(item))
+    return _capped(scope, sorted(names, key=lambda name: (name.removesuffix("/").casefold(), name)), limit)
+
+
+def _capped(scope: Scope, paths: list[str], limit: int, *notices: str) -> Found[str]:
+    kept: list[str] = []
+    room = MAX_RESULT_BYTES
+    for path in map(printable, paths):
+        room -= len(path.encode()) + 1
+        if len(kept) == limit or room < 0:
+            more = f"The limit of {limit} was reached, and there is more. Use limit={limit * 2}, or narrow the search."
+            notices = (*notices, FULL if room < 0 else more)
+            break
+        kept.append(path)
+    return Found(scope.root, tuple(kept), (*notices, *map(printable, scope.account(is_empty=not kept))))

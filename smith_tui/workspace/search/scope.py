@@ -1,0 +1,68 @@
+"""Where one search looks, and what it had to leave out."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from smith_tui.workspace.limits import MAX_RESULT_BYTES, counted
+from smith_tui.workspace.walk import Entry, Skipped, walk
+
+TIMEOUT = 60
+"""Seconds."""
+FULL = f"The {MAX_RESULT_BYTES >> 10} KB limit was reached, and there is more. Narrow the search."
+_BATCH = 2000
+"""Entries walked between two chances to cancel."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    given: Path
+    root: Path
+    """`given`, with links followed."""
+    project: Path
+    denies: Callable[[Path], bool]
+    skipped: Skipped = field(default_factory=Skipped)
+
+    def hides(self, entry: Entry) -> bool:
+        """Whether a deny rule covers the entry under any of its names."""
+        path = self.root / entry.path
+        return (
+            self.denies(path)
+            or (self.given != self.root and self.denies(self.given / entry.path))
+            or (entry.is_link and self.denies(Path(os.path.realpath(path))))
+        )
+
+    async def batches(self, keep: Callable[[Entry], object], *, ignored: bool = False) -> AsyncIterator[list[str]]:
+        """The paths of the entries to `keep`, in order."""
+        entries = walk(self.root, project=self.project, ignored=ignored, hides=self.hides, skipped=self.skipped)
+
+        def step() -> list[str] | None:
+            batch = [*islice(entries, _BATCH)]
+            return [entry.path for entry in batch if keep(entry)] if batch else None
+
+        while (paths := await asyncio.to_thread(step)) is not None:
+            yield paths
+
+    def account(self, *, is_empty: bool) -> list[str]:
+        """What was left out. Ignored files are worth a word only when nothing was found."""
+        notices = []
+        if is_empty and self.skipped.ignored:
+            ignored = sorted(self.skipped.ignored, key=lambda path: (path.rstrip("/").count("/"), path[-1] != "/"))
+            notices.append(f"Skipped by .gitignore: {some(ignored)}. To search one, give it as the path.")
+        if self.skipped.unreadable:
+            notices.append(f"Could not be read: {some(sorted(self.skipped.unreadable))}.")
+        if self.skipped.hidden:
+            notices.append(f"Left out by a deny rule: {counted(self.skipped.hidden, 'entry', 'entries')}.")
+        return notices
+
+
+def some(paths: list[str]) -> str:
+    return ", ".join(paths[:8]) + (f" and {len(paths) - 8:,} more" if len(paths) > 8 else "")
+
+
+def timed_out(*, is_empty: bool) -> str:
+    outcome = "before it found anything, so there may still be matches" if is_empty else "so this result is partial"
+    return f"The search timed out after {TIMEOUT:g} s, {outcome}. Narrow the path or simplify the pattern."

@@ -1,0 +1,97 @@
+"""End the processes that commands started.
+
+Each command leads its own session. That is a wider net than its process group, which `timeout` and job control leave.
+"""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Container
+
+_GRACE = 0.2
+"""Seconds between SIGTERM and SIGKILL: enough for git to remove its lock."""
+_started: dict[int, "subprocess.Popen[bytes]"] = {}
+
+
+def remember(shell: "subprocess.Popen[bytes]") -> None:
+    _started[shell.pid] = shell
+
+
+def forget_ended() -> None:
+    """Drop the sessions that are empty, before their ids can pass to strangers. Blocking."""
+    exited = {session for session, shell in _started.copy().items() if shell.returncode is not None}
+    for session in exited - set(_members(exited).values()):
+        _started.pop(session, None)
+
+
+async def end(session: int) -> None:
+    """End one command's processes. Once begun, it completes even if cancelled."""
+    await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _end, {session}))
+
+
+def end_all() -> None:
+    """End whatever commands left running in the background. Blocking; for when Smith exits."""
+    # If the shell has exited and yet a process has its id, the id has passed to a stranger.
+    ours = {session for session, shell in _started.copy().items() if shell.returncode is None or not _exists(session)}
+    _started.clear()
+    if ours:
+        _end(ours)
+
+
+def _end(sessions: set[int]) -> None:
+    _signal(sessions, signal.SIGTERM)
+    deadline = time.monotonic() + _GRACE
+    while _members(sessions):
+        if time.monotonic() > deadline:
+            _signal(sessions, signal.SIGKILL)
+            return
+        time.sleep(0.002)
+
+
+def _signal(sessions: set[int], number: int) -> None:
+    groups = set(sessions)
+    for pid in _members(sessions):
+        with contextlib.suppress(OSError):
+            groups.add(os.getpgid(pid))
+    for group in groups:
+        with contextlib.suppress(OSError):
+            os.killpg(group, number)
+
+
+def _members(sessions: Container[int]) -> dict[int, int]:
+    """The session of each living process that is in one of them."""
+    members = {}
+    for pid in _processes():
+        with contextlib.suppress(OSError):
+            if (session := os.getsid(pid)) in sessions and not _is_zombie(pid):
+                members[pid] = session
+    return members
+
+
+def _processes() -> list[int]:
+    if os.path.exists("/proc/self/stat"):
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    listing = subprocess.run(["/bin/ps", "-A", "-o", "pid="], stdin=subprocess.DEVNULL, capture_output=True)
+    return [int(pid) for pid in listing.stdout.split()]
+
+
+def _is_zombie(pid: int) -> bool:
+    """In a container nothing may be reaping orphans."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as status:
+            return status.read().rpartition(b") ")[2].startswith(b"Z")
+    except OSError:
+        return False
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.getsid(pid)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True

@@ -1,0 +1,198 @@
+"""Run a command in bash: no terminal, no input, and no way to hang or flood Smith."""
+
+import asyncio
+import contextlib
+import errno
+import fcntl
+import os
+import select
+import shutil
+import subprocess
+import sys
+import termios
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from smith_tui.model.actions import Answer, Command, Progress
+from smith_tui.workspace import sessions
+from smith_tui.workspace.limits import counted
+from smith_tui.workspace.output import Output
+
+_TICK = 0.1
+"""Seconds between two showings of progress."""
+_LINGER = 0.05
+"""Seconds to wait for the last words of a child, such as `tee` in `cmd > >(tee log)`, once the shell has exited."""
+_CHUNK = 2**18
+_UNATTENDED = {
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
+    "TERM": "dumb",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+}
+_PROMPTERS = ("GIT_ASKPASS", "SSH_ASKPASS", "SUDO_ASKPASS", "GPG_TTY")
+
+
+class Stopped(asyncio.CancelledError):
+    """A cancelled command, with what it had printed."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__()
+        self.answer = answer
+
+
+def environment() -> dict[str, str]:
+    """The environment for any child of Smith."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("TEXTUAL_")}
+
+
+def end_background() -> None:
+    """End whatever commands left running. Blocking, for at most a moment; call it as Smith exits."""
+    sessions.end_all()
+
+
+async def run(command: Command, progress: Progress, spool: Path, wrap: Sequence[str] = ()) -> Answer:
+    """Run until the shell exits. Long output is saved in the folder `spool`. `wrap` goes before bash's arguments."""
+    try:
+        shell = _start(command, wrap)
+    except (OSError, ValueError) as error:
+        return Answer(f"The command was not run: {_why_not(command, error)}", "not run", is_error=True)
+    pipe = _Pipe(shell, Output(spool))
+    exited = _watch(shell)
+    deadline = time.monotonic() + command.timeout
+
+    def show() -> None:
+        if news := pipe.news():
+            progress(news)
+
+    try:
+        while not exited.done() and (left := deadline - time.monotonic()) > 0:
+            await asyncio.wait([exited], timeout=min(left, _TICK))
+            show()
+        timed_out = not exited.done()
+        if timed_out:
+            await sessions.end(shell.pid)
+        if not pipe.drain():
+            await asyncio.to_thread(pipe.reader.join, _LINGER)
+            pipe.drain()
+        show()
+    except asyncio.CancelledError:
+        with contextlib.suppress(asyncio.CancelledError):
+            await sessions.end(shell.pid)
+        pipe.drain()
+        raise Stopped(_failure(pipe.close(), "The user stopped the command.", "stopped")) from None
+    except BaseException:
+        await sessions.end(shell.pid)
+        pipe.close()
+        raise
+
+    text = pipe.close()
+    if timed_out:
+        return _failure(text, f"Command timed out after {command.timeout:g} seconds and was ended.", "timed out")
+    if status := exited.result():
+        status = status if status > 0 else 128 - status
+        return _failure(text, f"Command exited with code {status}", f"exit {status}")
+    return Answer(text or "(no output)", counted(pipe.output.lines, "line") if text else "no output")
+
+
+def _start(command: Command, wrap: Sequence[str]) -> "subprocess.Popen[bytes]":
+    variables = {name: value for name, value in environment().items() if name not in _PROMPTERS}
+    shell = subprocess.Popen(
+        [*wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd=command.folder,
+        env=variables | _UNATTENDED | {"PWD": str(command.folder)},
+        start_new_session=True,
+        pipesize=_CHUNK,
+    )
+    sessions.remember(shell)
+    return shell
+
+
+def _why_not(command: Command, error: OSError | ValueError) -> str:
+    if not os.path.isdir(command.folder):
+        return f"its folder, {command.folder}, no longer exists."
+    if isinstance(error, ValueError):
+        return "it holds a NUL or an invalid character."
+    if error.errno == errno.E2BIG:
+        return "it is longer than the system allows. Write it to a script, and run that."
+    return f"{error.filename or 'bash'}: {error.strerror}."
+
+
+def _failure(text: str, why: str, summary: str) -> Answer:
+    return Answer(f"{text.removesuffix(chr(10))}\n\n{why}" if text else why, summary, is_error=True)
+
+
+def _watch(shell: "subprocess.Popen[bytes]") -> asyncio.Future[int]:
+    """The exit status. A thread of its own waits, so that long commands never use up the shared ones."""
+    loop = asyncio.get_running_loop()
+    exited: asyncio.Future[int] = loop.create_future()
+
+    def wait() -> None:
+        status = shell.wait()
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(exited.set_result, status)
+        sessions.forget_ended()
+
+    threading.Thread(target=wait, daemon=True).start()
+    return exited
+
+
+class _Pipe:
+    """Reads a shell's output on a thread. After `close` it discards, so that a background child can go on printing."""
+
+    def __init__(self, shell: "subprocess.Popen[bytes]", output: Output) -> None:
+        assert shell.stdout
+        self.output = output
+        self._file = shell.stdout
+        self._descriptor = shell.stdout.fileno()
+        self._lock = threading.Lock()
+        self._keeping = True
+        os.set_blocking(self._descriptor, False)
+        self.reader = threading.Thread(target=self._read_to_end, daemon=True)
+        self.reader.start()
+
+    def news(self) -> str:
+        with self._lock:
+            return self.output.news()
+
+    def drain(self) -> bool:
+        """Take all that has been written so far, and tell whether nothing more can come."""
+        with self._lock:
+            if self._file.closed:
+                return True
+            waiting = int.from_bytes(fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
+            return (waiting > 0 and self._take(waiting)) or self._take(_CHUNK)
+
+    def close(self) -> str:
+        with self._lock:
+            self._keeping = False
+            return self.output.close()
+
+    def _read_to_end(self) -> None:
+        readable = select.poll()
+        readable.register(self._descriptor, select.POLLIN)
+        while True:
+            readable.poll()
+            with self._lock:
+                if self._take(_CHUNK):
+                    self._file.close()
+                    return
+            if not self._keeping:
+                time.sleep(0.01)
+
+    def _take(self, size: int) -> bool:
+        """Read once, and tell whether that was the end."""
+        try:
+            chunk = os.read(self._descriptor, size)
+        except BlockingIOError:
+            return False
+        if chunk and self._keeping:
+            self.output.add(chunk)
+        return not chunk

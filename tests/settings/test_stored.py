@@ -1,0 +1,70 @@
+"""Keys, "always allow" rules and trust, as they are kept on disk."""
+
+import shutil
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from smith_tui.model.errors import SettingsError
+from smith_tui.settings import allowed
+from smith_tui.settings.keys import store_key, stored_keys
+from smith_tui.settings.load import load
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def test_files_of_the_first_format_open(places, config, project_config):
+    places.project_state.mkdir(parents=True)
+    for name, folder in (("keys", places.config), ("allowed", places.project_state), ("trust", places.project_state)):
+        shutil.copy(FORMATS / f"{name}-1.json", folder / f"{name}.json")
+    project_config.write_text('mode = "edits"\n')
+    assert stored_keys(places) == {"anthropic": "not-a-real-key"}
+    assert allowed.rules(places) == ("bash(pytest *)", "edit(src/**)")
+    assert load(places, {}).trusted
+
+
+def test_keys_are_kept_by_provider_for_the_owner_alone(places):
+    store_key(places, "a", " one\n")
+    (places.config / "keys.json").chmod(0o644)
+    store_key(places, "b", "two")
+    assert stored_keys(places) == {"a": "one", "b": "two"}
+    assert stat.S_IMODE((places.config / "keys.json").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("key", ["", "hunter\n2", "hunter…"])
+def test_mispasted_key_is_refused_without_being_repeated(places, key):
+    with pytest.raises(SettingsError) as error:
+        store_key(places, "a", key)
+    assert "hunter" not in str(error.value)
+
+
+def test_rules_are_added_once_and_removed(places, project):
+    assert allowed.add(places, ["bash(a)", "bash(b)", "bash(a)"]) == ("bash(a)", "bash(b)")
+    with pytest.raises(SettingsError):
+        allowed.add(places, ["bash(c)", "bash("])
+    assert allowed.remove(places, "bash(a)") == ("bash(b)",)
+    assert not list(project.iterdir())
+
+
+def test_writers_at_the_same_time_lose_no_rule(places):
+    rules = [f"bash(job {number})" for number in range(24)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda rule: allowed.add(places, [rule]), rules))
+    assert set(allowed.rules(places)) == set(rules)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        *((text, "damaged") for text in ("", "{", "[]", "\0\0", '{"version": 1}', '{"version": 1, "rules": [1]}')),
+        ('{"version": 2, "rules": []}', "newer Smith"),
+    ],
+)
+def test_unusable_file_is_named_and_never_overwritten(places, text, said):
+    places.project_state.mkdir(parents=True)
+    (path := places.project_state / "allowed.json").write_text(text)
+    with pytest.raises(SettingsError, match=rf"allowed\.json.*{said}"):
+        allowed.add(places, ["bash(a)"])
+    assert path.read_text() == text

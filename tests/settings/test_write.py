@@ -1,0 +1,71 @@
+"""Changing the user's settings file at their request."""
+
+import resource
+import stat
+
+import pytest
+
+from smith_tui.model.errors import SettingsError
+from smith_tui.settings.load import load
+from smith_tui.settings.write import save
+
+TEXT = '# café\ntheme = "old"  # mine\n\n[permissions]\ndeny = ["read(.env)"]\n'
+
+
+def test_first_save_makes_the_file(places):
+    save(places, theme="new", context_window=9)
+    assert (places.config / "config.toml").read_text() == 'theme = "new"\ncontext_window = 9\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "latin-1"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_only_the_value_changes(places, config, encoding, line_end):
+    text = TEXT.replace("\n", line_end)
+    config.write_bytes(text.encode(encoding))
+    save(places, theme="new")
+    assert config.read_bytes() == text.replace("old", "new").encode(encoding)
+
+
+@pytest.mark.parametrize("text", [TEXT, "[undo]\nmax_days = 1", 'theme = "x"', "# only a comment", "undo.max_days = 1"])
+def test_new_key_lands_at_the_top_level(places, config, text):
+    config.write_text(text)
+    save(places, model="m")
+    assert load(places, {}).settings.model == "m"
+    assert set(text.splitlines()) <= set(config.read_text().splitlines())
+
+
+def test_link_and_mode_are_kept(places, config, home):
+    (home / "dotfile").write_text(TEXT)
+    (home / "dotfile").chmod(0o640)
+    config.symlink_to(home / "dotfile")
+    save(places, theme=None)
+    assert config.is_symlink()
+    assert "theme" not in (home / "dotfile").read_text()
+    assert stat.S_IMODE(config.stat().st_mode) == 0o640
+
+
+def test_another_provider_does_not_inherit_the_old_url(places, config):
+    config.write_text('provider = "a"\nmodel = "m" # mine\nbase_url = "u"\n')
+    save(places, provider="b", model="n")
+    assert config.read_text() == 'provider = "b"\nmodel = "n" # mine\n'
+
+
+@pytest.mark.parametrize(("text", "values"), [("x = ", {"theme": "a"}), (TEXT, {"mode": "a"}), (TEXT, {"theme": "你"})])
+def test_refused_save_leaves_the_file_alone(places, config, text, values):
+    config.write_text(text, encoding="latin-1")
+    with pytest.raises(SettingsError, match=r"config\.toml"):
+        save(places, **values)
+    assert config.read_text(encoding="latin-1") == text
+
+
+def test_settings_survive_a_full_disk(places, config):
+    config.write_text(TEXT)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(SettingsError, match="unchanged"):
+            save(places, theme="x" * 110_000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert config.read_text() == TEXT
+    assert list(places.config.iterdir()) == [config]

@@ -1,0 +1,167 @@
+import pytest
+
+from rig.chat import drawn, ended, laid_out, replied, said, strips
+from smith_tui.model import events
+from smith_tui.model.changes import FileRecord
+from smith_tui.model.events import CallDelta, CallOutput, CallState, Landed, TextDelta, ThinkingDelta
+from smith_tui.model.messages import Thinking, ToolCall
+from smith_tui.ui.chat.entries import call
+from smith_tui.ui.chat.entries.output import as_printed
+from smith_tui.ui.chat.transcript import Transcript
+
+
+def words(rows):
+    return [" ".join(row.split()) for row in rows]
+
+
+def asks(name, call_id="1", arguments="{}"):
+    return replied(ToolCall(call_id, name, arguments))
+
+
+def changed(name="a.py", lines=1):
+    patch = f"@@ -1,1 +1,{lines} @@\n-old\n" + "".join(f"+new {n}\n" for n in range(lines))
+    return FileRecord(f"/shop/{name}", None, None, "modified", lines, 1, patch)
+
+
+def test_a_saved_conversation_looks_as_it_did_live():
+    live = [
+        said("fix it", ("a.py",)),
+        events.Requested("m"),
+        *(ThinkingDelta("hm"), ThinkingDelta("m"), TextDelta("On "), TextDelta("it."), CallDelta(0, "bash", "{")),
+        replied(Thinking("hmm"), "On ", "it.", ToolCall("1", "bash", "{}"), ToolCall("2", "edit", "{}")),
+        *(CallState("1", "bash", "ls", "running"), CallOutput("1", "a\n"), ended("1", "bash", "a\nb\n", "ls")),
+        CallState("2", "edit", "a.py", "reviewing"),
+        *(Landed((changed(),), "edit", call_id="2"), ended("2", "edit", "Done.", "a.py")),
+        events.TurnEnded("done"),
+        *(CallState("own", "bash", "touch x", "running"), Landed((changed("x"),), "command", call_id="own")),
+        ended("own", "bash", "ok", "touch x"),
+    ]
+    saved = laid_out()
+    saved.transcript = Transcript([event for event in live if isinstance(event, events.Saved)])
+    assert strips(saved) == strips(laid_out(*live))
+    assert words(drawn(*live)) == [
+        *("› fix it", "+ a.py", "", "▸ thinking hmm", "", "On it.", "", "✓ bash ls", "│ a", "│ b", ""),
+        *("✓ edit a.py +1 −1", "1 - old", "1 + new 0", "", "✓ bash touch x", "│ ok", "x +1 −1", "1 - old", "1 + new 0"),
+    ]
+
+
+def test_every_state_has_its_own_glyph_and_words():
+    rows = [drawn(asks("ls"), CallState("1", "ls", "", s))[0] for s in ("queued", "running", "reviewing", "preparing")]
+    rows += [drawn(ended("1", "ls", "x", status=s))[0] for s in ("done", "failed", "rejected", "stopped")]
+    assert words(rows) == [
+        *("○ ls queued", "● ls running", "◆ ls waiting for you", "◔ ls preparing undo's copy"),
+        *("✓ ls", "✗ ls failed", "⊘ ls rejected", "■ ls stopped"),
+    ]
+
+
+def test_a_long_subject_gives_way_to_the_state():
+    (row,) = drawn(asks("bash"), CallState("1", "bash", "echo \x1b[2K\n" + "x" * 200, "reviewing"))
+    assert row.startswith("◆ bash  echo ␛[2K↵xx")
+    assert row.endswith("x…  waiting for you")
+
+
+def test_streaming_arguments_show_the_file_and_its_size():
+    deltas = CallDelta(0, "write", '{"pa'), CallDelta(0, "", 'th": "a.py", "content": "'), CallDelta(0, "", "x" * 4200)
+    assert words(drawn(*deltas)) == ["◌ write a.py 4.2 kB"]
+
+
+def test_a_long_call_shows_how_long(monkeypatch):
+    now = [100.0]
+    monkeypatch.setattr(call.time, "monotonic", lambda: now[0])
+    layout = laid_out(asks("bash"), CallState("1", "bash", "make", "running"))
+    now[0] += 75
+    assert "running · 1 min 15 s" in strips(layout)[0].text
+
+
+def test_a_failure_shows_its_first_line_and_a_rejection_its_reason():
+    assert drawn(ended("1", "edit", "Not found.\nNearest: x", status="failed"))[1:] == ["  │ Not found."]
+    assert drawn(ended("1", "edit", "", status="rejected", feedback="No.\nTheir reason: why"))[1:] == ["  │ why"]
+
+
+def test_live_output_is_bounded_and_shows_its_end():
+    flood = [CallOutput("1", f"line {n}\n") for n in range(20_000)]
+    assert words(drawn(asks("bash"), *flood))[1:3] == ["│ … 19,995 earlier lines", "│ line 19995"]
+    assert len(drawn(asks("bash"), *flood, expanded=True)) < 4000
+
+
+@pytest.mark.parametrize(
+    ("printed", "read"),
+    [
+        ("\x1b[1;32mok\x1b(B\x1b[m\r\n", "ok"),
+        (" 10%\r 50%\r100%\r\nnext\r", "100%\nnext"),
+        ("a\x1b[2K\x1b[1Gb", "b"),
+        ("|\x08/\x08done", "done"),
+        ("half \x1b[3", "half"),
+    ],
+)
+def test_output_reads_as_it_would_in_a_terminal(printed, read):
+    assert as_printed(printed) == read
+
+
+def test_no_escape_reaches_the_terminal_from_any_entry():
+    bad = "\x1b]52;c;AAAA\x07\x9b\u202e"
+    record = FileRecord(f"/shop/{bad}", None, None, "moved", 1, 0, f"@@ -1 +1 @@\n+{bad}\n", bad)
+    everything = [
+        *(said(bad, (bad,)), replied(Thinking(bad), bad, ToolCall("1", bad, bad)), CallOutput("1", bad)),
+        *(ended("2", "bash", bad, bad, bad, "failed"), Landed((record,), "undo", uncovered=(bad,))),
+        *(events.Told("", bad), events.Notice(bad), events.Compacted(bad, 0), events.TurnEnded("failed", bad)),
+    ]
+    for expanded in (False, True):
+        assert "".join(drawn(*everything, expanded=expanded)).isprintable()
+
+
+def test_results_are_folded_until_expanded():
+    events_ = replied(Thinking("first\n\nsecond"), ToolCall("1", "read", "")), ended("1", "read", "text", "a", "1 line")
+    assert words(drawn(*events_)) == ["▸ thinking first", "", "✓ read a 1 line"]
+    assert words(drawn(*events_, expanded=True))[1:] == ["│ first", "│", "│ second", "", "✓ read a 1 line", "│ text"]
+
+
+def test_a_very_long_message_is_folded():
+    message = said("\n".join(map(str, range(5000))))
+    assert drawn(message)[-2:] == ["  7", "  … 4,992 more lines"]
+    assert drawn(message, expanded=True)[-1] == "  4999"
+
+
+def test_a_long_diff_is_previewed_and_many_files_are_listed():
+    assert drawn(Landed((changed(lines=50),), "redo"))[-1] == "  … 38 more changed lines"
+    assert drawn(Landed((changed(lines=50),), "redo"), expanded=True)[-1].endswith("+ new 49")
+    many = drawn(Landed(tuple(changed(f"{n}.py") for n in range(30)), "undo", uncovered=("big.bin was too large.",)))
+    assert many[:2] == ["↶ Undone: 30 files", "  0.py  +1 −1"]
+    assert many[-2:] == ["  … 22 more files", "  ! big.bin was too large."]
+
+
+def test_a_retry_voids_the_partial_reply_but_not_a_notice():
+    first = TextDelta("wrong"), events.Notice("note"), CallDelta(0, "ls", "{")
+    assert drawn(*first, events.Retrying("cut", 1, 1, 3), TextDelta("right")) == ["· note", "", "right"]
+
+
+def test_a_summary_being_written_is_not_an_answer():
+    compacting = events.Requested("m", "summary"), TextDelta("secret"), events.Compacted("secret", 1, 9000, 1000)
+    assert drawn(*compacting, width=80) == ["▸ Earlier messages were summarised: about 9,000 → 1,000 tokens"]
+
+
+@pytest.mark.parametrize(
+    ("event", "text"),
+    [
+        (replied("a", stop="length"), "output limit"),
+        (replied(stop="refusal"), "refused"),
+        (events.TurnEnded("stopped"), "■ Stopped."),
+        (events.TurnEnded("failed", "No key."), "✗ No key."),
+        (events.Rewound(), "Rewound"),
+        (events.Told("hidden", "Undid a turn."), "· Undid a turn."),
+        (events.Compacted("", 1), "tool output was cleared"),
+    ],
+)
+def test_what_interrupts_the_conversation_is_said(event, text):
+    assert text in drawn(event, width=80)[-1]
+
+
+def test_calls_that_share_an_id_each_get_their_own_result():
+    twice = replied(ToolCall("0", "ls", ""), ToolCall("0", "ls", ""))
+    assert words(drawn(twice, ended("0", "ls", "", "a"), ended("0", "ls", "", "b"))) == ["✓ ls a", "✓ ls b"]
+
+
+def test_a_call_cut_off_by_a_crash_shows_as_stopped():
+    layout = laid_out()
+    layout.transcript = Transcript([asks("bash", arguments='{"command": "echo \\"a\\""}')])
+    assert words(strip.text for strip in strips(layout)) == ['■ bash echo "a" stopped']

@@ -1,0 +1,93 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+
+from smith_tui.ui.drawing.lines import LineView
+from smith_tui.ui.drawing.safe import one_line, visible
+from smith_tui.ui.drawing.syntax import highlight, language_of
+from smith_tui.ui.drawing.wrap import mark, plain, shorten, wrap
+from smith_tui.ui.theme import load_theme
+from smith_tui.ui.themed import ThemedApp
+
+THEME = load_theme("smith-dark")
+
+
+def test_what_a_terminal_would_obey_or_hide_is_spelled_out():
+    assert (
+        visible("\x1b[2K\r\x7f\x9b\u202ea\u200db\U000e0041\ud800")
+        == "␛[2K␍␡<U+009B><U+202E>a<U+200D>b<U+E0041><U+D800>"
+    )
+    assert visible("❤\ufe0f\ufe0f") == "❤\ufe0f<U+FE0F>"
+    assert one_line("a\nb\tc") == "a↵b c"
+
+
+@pytest.mark.parametrize("text", ["a\tb\n", "👩‍💻 ❤️ 1️⃣ 🏳️‍🌈", "می‌خواهم", "é 你好"])
+def test_ordinary_text_is_untouched(text):
+    assert visible(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("", [""]),
+        ("one two three", ["one two", "three"]),
+        ("a verylongword", ["a", "verylon", "gword"]),
+        ("a 你好你好", ["a 你好", "你好"]),
+        ("a\tb", ["a   b"]),
+    ],
+)
+def test_words_wrap_whole_where_they_can(text, rows):
+    assert [plain(row) for row in wrap([Segment(text)], 7)] == rows
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", " ", "你", "e\u0301", "👩‍💻", "❤️"])).map("".join)), st.integers(2, 9))
+def test_wrapping_loses_nothing_and_fits(texts, width):
+    segments, text = [Segment(text) for text in texts], "".join(texts)
+    code, prose = ([plain(row) for row in wrap(segments, width, by_word=by_word)] for by_word in (False, True))
+    assert "".join(code) == text
+    assert "".join(prose).replace(" ", "") == text.replace(" ", "")
+    assert all(cell_len(row) <= width for row in [*code, *prose, plain(shorten(segments, width))])
+
+
+def test_a_mark_keeps_the_style_under_it():
+    bold, italic = Style(bold=True), Style(italic=True)
+    assert mark([Segment("abc", bold)], 1, 2, italic) == [
+        *(Segment("a", bold), Segment("b", bold + italic), Segment("c", bold))
+    ]
+
+
+@pytest.mark.parametrize("language", ["python", "PY", "json", "console", "markdown", "html", "diff", "nonsense", ""])
+def test_highlighting_never_changes_the_text(language):
+    lines = ["", "\ufeff$ def f(x):\r", '\t"""a', "", "x" * 5000, "b</a> ", ""]
+    assert [plain(line) for line in highlight(lines, language, THEME)] == lines
+
+
+def test_a_files_name_gives_its_language():
+    names = ["a.py", "src/B.RS", "Makefile", "a.h", "a.ts", "a.md", "notes"]
+    assert list(map(language_of, names)) == ["python", "rust", "make", "c", "typescript", "markdown", ""]
+
+
+async def test_only_changed_rows_are_repainted():
+    texts = ["one", "two", "far too long for it"]
+
+    class View(LineView):
+        DEFAULT_CSS = "View { height: 1fr; }"
+
+        def draw(self, width, height):
+            return [Strip([Segment(text)]) for text in texts]
+
+    app, view = ThemedApp(), View()
+    async with app.run_test(size=(8, 4)) as pilot:
+        await app.mount(view)
+        await pilot.pause()
+        asked = []
+        view.refresh = lambda *regions, **_: asked.append(regions)
+        texts[1] = "2"
+        view.repaint()
+        assert asked == [(Region(0, 1, 8, 1),)]
+        assert [row.text for row in view.render_lines(Region(0, 1, 8, 3))] == ["2       ", "far too ", " " * 8]
