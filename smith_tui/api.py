@@ -1,10 +1,15 @@
 """The public Python surface, for plugins and for embedding. Everything else in `smith_tui` is internal."""
 
+from smith_tui.agent.handle import Smith
+from smith_tui.agent.plugins import Call
 from smith_tui.agent.tool import Arguments, Tool, tool
+from smith_tui.assembly import embed
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
-from smith_tui.model.errors import ToolError
-from smith_tui.model.messages import Image
+from smith_tui.model.errors import SmithError, ToolError
+from smith_tui.model.events import Event
+from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResult, Usage, UserMessage
+from smith_tui.model.requests import Request
 from smith_tui.workspace.editing.file import File
 from smith_tui.workspace.limits import counted
 from smith_tui.workspace.search.content import Query
@@ -15,8 +20,11 @@ __all__ = [
     "Action",
     "Answer",
     "Arguments",
+    "AssistantMessage",
+    "Call",
     "ChangeSet",
     "Command",
+    "Event",
     "ExternalCall",
     "File",
     "FileChange",
@@ -26,8 +34,16 @@ __all__ = [
     "Line",
     "Progress",
     "Query",
+    "Request",
+    "Smith",
+    "SmithError",
     "Tool",
+    "ToolCall",
     "ToolError",
+    "ToolResult",
+    "Usage",
+    "UserMessage",
     "counted",
+    "embed",
     "tool",
 ]

@@ -1,11 +1,13 @@
 """Settings in, a ready assistant out. The only place that wires the parts together."""
 
 import asyncio
+import contextlib
 import difflib
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from smith_tui.agent import archive, context, loading
 from smith_tui.agent.calls import Calls
@@ -15,18 +17,21 @@ from smith_tui.agent.handle import Smith
 from smith_tui.agent.job import Job
 from smith_tui.agent.log import Log
 from smith_tui.agent.loop import Agent
+from smith_tui.agent.mentions import compose
 from smith_tui.agent.models import Model
-from smith_tui.agent.nesting import Nesting
+from smith_tui.agent.nesting import PROGRAM, Nesting
 from smith_tui.agent.permissions import Permissions
 from smith_tui.agent.plugins import Plugin, Plugins
 from smith_tui.agent.prompt import system_prompt
 from smith_tui.agent.restoring import Restorer
 from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
+from smith_tui.agent.templates import Template, templates
 from smith_tui.model.errors import ProviderError, SettingsError, SmithError
 from smith_tui.model.events import Notice
-from smith_tui.model.messages import Origin
+from smith_tui.model.messages import Image, Origin
+from smith_tui.model.slash import split_command
 from smith_tui.providers.presets import PRESETS
-from smith_tui.settings.load import Loaded
+from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.places import Places
 from smith_tui.workspace import commit, shell
 from smith_tui.workspace.history.history import History
@@ -61,6 +66,7 @@ class Assistant:
             prompt="",
             wants=lambda name: settings.tools is None or name in settings.tools,
         )
+        self.templates: dict[str, Template] = {}
         self._nesting = Nesting(self.agent, self.find_model)
         self._starting: list[asyncio.Task[None]] = []
 
@@ -75,6 +81,7 @@ class Assistant:
         def read() -> tuple[archive.Opened | None, list[loading.Found]]:
             notes.extend(commit.recover(self.places.journals))
             self.agent.prompt = system_prompt(self.places, notes.append)
+            self.templates = templates(self.places, self.trusted, notes.append)
             opened = None if resume is None else archive.open_saved(self.places, archive.find(self.places, resume))
             return opened, loading.switched_on(self.settings, self.places, self.trusted)
 
@@ -87,12 +94,25 @@ class Assistant:
         await self.use(self.switchboard.first_choice() or self.agent.model)
         self._check_tools()
         for note in notes:
-            self.conversation.emit(Notice(note, "warning"))
+            self.warn(note)
         self.gate.history.start()
 
     async def settled(self) -> None:
         """Wait for what plugins start in the background."""
         await asyncio.gather(*self._starting)
+
+    async def say(self, text: str, images: Sequence[Image] = (), piped: str = "") -> None:
+        """Send a message, or run the command of a plugin or a Markdown file that it names."""
+        name, arguments = split_command(text)
+        for plugin in reversed(self.plugins.active):
+            if name in plugin.commands:
+                return await self.plugins.invoke(plugin, plugin.commands[name].run, arguments)
+        if name in self.templates:
+            text = self.templates[name].fill(arguments)
+        return self.agent.send(await compose(self.gate, self.places.folder, text, self.warn, images, piped))
+
+    def warn(self, text: str) -> None:
+        self.conversation.emit(Notice(text, "warning"))
 
     async def use(self, model: Model) -> None:
         """Talk to this model from the next request on, in its dialect."""
@@ -116,7 +136,7 @@ class Assistant:
             job.settle(replace(job.answer, text=context.INTERRUPTED), "stopped")
             job.end()
         for warning in opened.warnings:
-            self.conversation.emit(Notice(warning, "warning"))
+            self.warn(warning)
 
     def handle(self, name: str, origin: str) -> Smith:
         plugin = Plugin(name, origin, self.settings.plugin.get(name, {}))
@@ -158,6 +178,21 @@ class Assistant:
                 near = difflib.get_close_matches(name, known, 1)
                 hint = f'Did you mean "{near[0]}"?' if near else f"The tools are {', '.join(known)}."
                 raise SettingsError(f'There is no tool "{name}". {hint}')
+
+
+@contextlib.asynccontextmanager
+async def embed(folder: Path | str = ".", **settings: Any) -> AsyncIterator[Smith]:
+    """Smith without a screen, as under `-p`. `settings` are by their names in `config.toml`, and override it."""
+    if not Path(folder).is_dir():
+        raise SmithError(f"{folder} is not a folder.")
+    places = Places.of(Path(folder))
+    assistant = Assistant(await asyncio.to_thread(load, places, settings), places)
+    try:
+        await assistant.start()
+        await assistant.settled()
+        yield assistant.handle("program", PROGRAM)
+    finally:
+        await assistant.close()
 
 
 def _add_presets(smith: Smith) -> None:

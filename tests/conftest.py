@@ -5,6 +5,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from rig.smith import Smith
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -27,3 +29,8 @@ def project(tmp_path):
     folder = tmp_path.resolve() / "project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def smith(home, project):
+    return Smith(home, project)

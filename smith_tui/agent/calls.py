@@ -237,4 +237,4 @@ def _changes(stack: Stack) -> list[FileChange]:
 
 
 def _digest(state: FileState | None) -> str:
-    return digest(state.data) if state else ""
+    return digest(state.data) if state else "absent"

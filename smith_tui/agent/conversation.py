@@ -92,14 +92,14 @@ class Conversation:
         self.seen: dict[str, str] = {}
         """Digests, by path, of what the model last saw of each file."""
         for entry in branch:
-            if isinstance(entry.event, CallEnded):
+            if isinstance(entry.event, CallEnded | UserSaid):
                 self.seen |= entry.event.seen
 
     def _save(self, event: Saved) -> None:
         entry = Entry(self.next_id, self.branch[-1].id if self.branch else None, round(time.time(), 3), event)
         self.entries.append(entry)
         self.branch.append(entry)
-        if isinstance(event, CallEnded):
+        if isinstance(event, CallEnded | UserSaid):
             self.seen |= event.seen
         if self.log is None:
             return

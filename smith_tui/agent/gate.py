@@ -120,6 +120,7 @@ class Gate:
         self,
         propose: Callable[[Sequence[Path]], Awaitable[Proposal | None]],
         report: Callable[[Landing], Awaitable[None]],
+        write: Callable[[ChangeSet, Path], None] = commit,
     ) -> None:
         """Review changes if their proposal says why, and commit what is approved.
 
@@ -130,10 +131,11 @@ class Gate:
         comments: tuple[Comment, ...] = ()
         asked, no_undo, tries = False, "", 0
         while proposal := await propose(stale):
-            assert isinstance(proposal.subject, ChangeSet)
+            shown = proposal.subject
+            assert isinstance(shown, ChangeSet)
             warnings = [f"{self._names(stale)} changed on disk, so this was planned again."] if stale else []
             warnings += [*filter(None, [no_undo]), *proposal.warnings]
-            proposal, shown = replace(proposal, warnings=tuple(warnings), revised=asked), proposal.subject
+            proposal = replace(proposal, warnings=tuple(warnings), revised=asked)
             try:
                 decision = Decision(shown)
                 if self.reviewer and (asked := asked or bool(proposal.why or no_undo)):
@@ -149,7 +151,7 @@ class Gate:
                     self._conversation.emit(Notice(no_undo, "warning"))
                     records = await asyncio.to_thread(self.history.describe, changes)
                 await uninterrupted(
-                    self._commit(Landing(replace(decision, comments=comments), changes, records), report)
+                    self._commit(Landing(replace(decision, comments=comments), changes, records), report, write)
                 )
                 return
             except Stale as error:
@@ -168,9 +170,11 @@ class Gate:
         if tracked.files or tracked.uncovered:
             self.record(tracked.files, job, command=True, uncovered=tracked.uncovered)
 
-    async def _commit(self, landing: Landing, report: Callable[[Landing], Awaitable[None]]) -> None:
+    async def _commit(
+        self, landing: Landing, report: Callable[[Landing], Awaitable[None]], write: Callable[[ChangeSet, Path], None]
+    ) -> None:
         if landing.committed.changes:
-            await asyncio.to_thread(commit, landing.committed, self._places.journals)
+            await asyncio.to_thread(write, landing.committed, self._places.journals)
         await report(landing)
 
     async def _decide(self, subject: Subject, job: Job) -> Decision | None:

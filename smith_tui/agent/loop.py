@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from smith_tui.agent import compaction, context
@@ -178,7 +178,7 @@ class Agent:
     def _admit(self, steers: bool) -> None:
         waiting: Sequence[UserSaid] = self.take_back()
         for position, said in enumerate(waiting):
-            self.conversation.emit(UserSaid(said.message, steers or position > 0, said.attached))
+            self.conversation.emit(replace(said, steers=steers or position > 0))
 
     def _show_waiting(self) -> None:
         self.conversation.emit(Queued(tuple(said.message.text for said in self._waiting)))

@@ -12,7 +12,7 @@ from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Grant, Mode, Read, Scope, Subject
 from smith_tui.model.events import RulesChanged
 from smith_tui.model.paths import shorten
-from smith_tui.settings.allowed import add_rules, allowed_rules, remove_rule
+from smith_tui.settings import allowed
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import Settings
 
@@ -40,7 +40,7 @@ class Permissions:
         self._settings = settings.permissions
         self._places = places
         self._conversation = conversation
-        self._project_rules = allowed_rules(places)
+        self._project_rules = allowed.rules(places)
 
     @property
     def rules(self) -> Rules:
@@ -61,15 +61,13 @@ class Permissions:
 
     def grant(self, grant: Grant) -> None:
         if grant.scope == "project":
-            add_rules(self._places, grant.rules)
-            self._project_rules = allowed_rules(self._places)
+            self._project_rules = allowed.add(self._places, grant.rules)
         else:
             self._conversation.emit(RulesChanged(tuple(dict.fromkeys((*self._conversation.allowed, *grant.rules)))))
 
     def revoke(self, rule: str, scope: Scope) -> None:
         if scope == "project":
-            remove_rule(self._places, rule)
-            self._project_rules = allowed_rules(self._places)
+            self._project_rules = allowed.remove(self._places, rule)
         else:
             self._conversation.emit(RulesChanged(tuple(kept for kept in self._conversation.allowed if kept != rule)))
 

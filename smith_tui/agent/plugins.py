@@ -4,7 +4,7 @@ import contextlib
 import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.models import Provider
@@ -15,7 +15,7 @@ from smith_tui.model.events import Event, Notice
 from smith_tui.model.requests import Endpoint
 
 T = TypeVar("T")
-Eventually = T | Awaitable[T]
+Eventually: TypeAlias = T | Awaitable[T]
 """A plugin's callbacks may be plain or async."""
 
 

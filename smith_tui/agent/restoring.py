@@ -9,9 +9,12 @@ from typing import Literal
 from smith_tui.agent import feedback, undo
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.gate import Gate, Landing
+from smith_tui.agent.undo import Restoration
+from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Landed, Told
+from smith_tui.workspace.commit import restore
 
 
 @dataclass(frozen=True)
@@ -46,21 +49,20 @@ class Restorer:
 
     async def _restore(
         self,
-        plan: Callable[[], undo.Restoration],
+        plan: Callable[[], Restoration],
         title: str,
         cause: Literal["undo", "redo", "revert"],
         did: str,
         rewind_to: int | None = None,
     ) -> Decision:
-        turns: tuple[int, ...] = ()
+        restoration = Restoration(ChangeSet(()), ())
         decision = Decision(None)
 
         async def propose(stale: Sequence[Path]) -> Proposal:
-            nonlocal turns
+            nonlocal restoration
             restoration = await asyncio.to_thread(plan)
             if not restoration.changes.changes:
                 raise SmithError(" ".join(["No file would change.", *restoration.warnings]))
-            turns = restoration.turns
             return Proposal(restoration.changes, "you asked for it", title, cause == "revert", restoration.warnings)
 
         async def report(landing: Landing) -> None:
@@ -71,8 +73,8 @@ class Restorer:
             told = await asyncio.to_thread(feedback.on_restoring, did, landing.committed, self.folder)
             if rewind_to is not None:
                 self.conversation.rewind(rewind_to)
-            self.conversation.emit(Landed(landing.records, cause, turns))
+            self.conversation.emit(Landed(landing.records, cause, restoration.turns))
             self.conversation.emit(Told(told))
 
-        await self.gate.land(propose, report)
+        await self.gate.land(propose, report, lambda changes, journals: restore(changes, journals, restoration.made))
         return decision

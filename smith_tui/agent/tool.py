@@ -102,14 +102,15 @@ def tool(
     def make(plan: Plan) -> Tool:
         hints = get_type_hints(plan)
         returns = hints.get("return")
-        takes = schema if schema is not None else hints.get(plan.__code__.co_varnames[0])
+        takes: Any = schema if schema is not None else hints.get(plan.__code__.co_varnames[0])
         if not (takes is str or isinstance(takes, dict) or (isinstance(takes, type) and issubclass(takes, BaseModel))):
             raise TypeError(
                 f"Tool {name}: annotate its first parameter with a pydantic model or str, or give a schema."
             )
         order: Literal["together", "stacked", "alone"]
         order = "together" if parallel or returns is Answer else "stacked" if returns is ChangeSet else "alone"
-        return Tool(name, description, plan, None if takes is str else takes, grammar, subject, order)
+        arguments: Any = None if takes is str else takes
+        return Tool(name, description, plan, arguments, grammar, subject, order)
 
     return make
 

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from smith_tui.agent.mentions import compose
 from smith_tui.agent.serial import to_line
 from smith_tui.agent.switchboard import NO_PROVIDER
 from smith_tui.assembly import Assistant
@@ -68,7 +67,7 @@ class _Run:
         start = {"conversation": assistant.conversation.id, "provider": origin.provider, "model": origin.model}
         for event in ({"type": "start", "version": EVENTS_VERSION, **start}, *early):
             self._write(event)
-        assistant.agent.send(await compose(assistant.agent, assistant.places, assistant.trusted, prompt, piped=piped))
+        await assistant.say(prompt, piped=piped)
         await assistant.agent.idle()
 
     def _interrupt(self, number: int) -> None:
@@ -99,7 +98,7 @@ class _Run:
                         "The reply was cut at the output limit." if message.stop == "length" else "The model refused."
                     )
             case CallEnded(result, status, subject, summary):
-                detail = summary if status == "done" else result.text.partition("\n")[0] if not summary else summary
+                detail = summary if summary or status == "done" else result.text.partition("\n")[0]
                 _progress(one_line(f"{'✓' if status == 'done' else '✗'} {result.name} {subject[:100]}  {detail[:200]}"))
             case Landed(files, uncovered=uncovered):
                 for file in files[:20]:

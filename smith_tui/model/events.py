@@ -16,6 +16,8 @@ class UserSaid:
     """It joined a running turn instead of starting one."""
     attached: tuple[str, ...] = ()
     """Names of the attachments, for showing."""
+    seen: dict[str, str] = field(default_factory=dict)
+    """Digests, by path, of the attached files."""
     type: Literal["user"] = field(default="user", kw_only=True, repr=False)
 
 

@@ -1,6 +1,6 @@
 """The seven core tools, in the order in which the model is offered them."""
 
-from smith_tui.api import Tool
+from smith_tui.api import Smith
 from smith_tui.tools.bash import bash
 from smith_tui.tools.edit import edit
 from smith_tui.tools.find import find
@@ -9,4 +9,6 @@ from smith_tui.tools.ls import ls
 from smith_tui.tools.read import read
 from smith_tui.tools.write import write
 
-TOOLS: tuple[Tool, ...] = (read, bash, edit, write, grep, find, ls)
+
+def setup(smith: Smith) -> None:
+    smith.add_dialect("pi", (read, bash, edit, write, grep, find, ls))

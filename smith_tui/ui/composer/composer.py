@@ -63,7 +63,7 @@ class Composer(Editor):
         self._completion = Completion(folder, commands, self.show_change)
         self._search: Search | None = None
 
-    def is_empty(self) -> bool:
+    def is_blank(self) -> bool:
         return not (self.text or self._search)
 
     def clear(self) -> None:
@@ -169,7 +169,7 @@ class Composer(Editor):
         elif not text:  # how some terminals paste an image
             self.perform("paste_image")
         elif not self.text.startswith(("!", "/")) and (paths := images.dropped(text)):
-            self._attach(paths)
+            self._attach_images(paths)
         else:
             self._insert(text)
 
@@ -187,7 +187,7 @@ class Composer(Editor):
             self._chips.fold((Pasted(self._chips.expand(self._chips.unfold(text))),)) if is_long else text
         )
 
-    def _attach(self, paths: Sequence[Path]) -> None:
+    def _attach_images(self, paths: Sequence[Path]) -> None:
         self.buffer.insert("".join(self._chips.fold((path, " ")) for path in paths))
 
     def _complete(self) -> None:
@@ -230,7 +230,7 @@ class Composer(Editor):
             self.warn(f"The image was not pasted, because {self._image_folder} cannot be written: {error.strerror}.")
         else:
             self._close_menus()
-            self._attach([path])
+            self._attach_images([path])
             self.show_change()
 
     # Drawing

@@ -57,7 +57,7 @@ def file_list(session: Session, width: int, height: int) -> dict[int, list[Segme
     first = max(min(current - (height - 1) // 2, len(pages) - height), 0)
     shown = range(first, min(first + height, len(pages)))
     statuses = {index: labels.status(pages[index], session.proposal.landed, theme) for index in shown}
-    beyond = {index: "" for index in shown}
+    beyond = dict.fromkeys(shown, "")
     if first:
         beyond[first] = f"↑ {first:,} more"
     if shown.stop < len(pages):

@@ -35,7 +35,7 @@ class Typist(Protocol):
     last_key_at: float
     """By `time.monotonic`."""
 
-    def is_empty(self) -> bool: ...
+    def is_blank(self) -> bool: ...
 
     def take(self, text: str) -> None:
         """Append text, and take the focus."""
@@ -107,7 +107,7 @@ class ReviewPane(Widget, can_focus=True):
         """The composer's text changed. If that emptied it, the review takes the focus once the keys are quiet."""
         if self._focus_timer:
             self._focus_timer.stop()
-        if not self._guard.has_shown or not self._typist.is_empty() or not self.screen.is_active:
+        if not self._guard.has_shown or not self._typist.is_blank() or not self.screen.is_active:
             return
         if (wait := self._guard.until_quiet(self._typist.last_key_at)) > 0:
             self._focus_timer = self.set_timer(wait, self.draft_changed)
@@ -163,7 +163,7 @@ class ReviewPane(Widget, can_focus=True):
 
     def _hand_back(self, pieces: list[str]) -> None:
         if self.is_attached:
-            self._typist.take(("" if self._typist.is_empty() else "\n") + "\n".join(pieces))
+            self._typist.take(("" if self._typist.is_blank() else "\n") + "\n".join(pieces))
 
     def _show(self) -> None:
         """Bring the screen into line with the session."""

@@ -255,4 +255,4 @@ async def test_text_typed_elsewhere_is_appended(app):
     app.composer.take("y")
     await app.type("es")
     assert app.composer.text == "abyes"
-    assert not app.composer.is_empty()
+    assert not app.composer.is_blank()

@@ -1,0 +1,53 @@
+"""The debug log and crash reports. Neither holds a key."""
+
+import logging
+import os
+import re
+import time
+import traceback
+from pathlib import Path
+
+from smith_tui import __version__
+from smith_tui.settings.places import Places
+
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+
+
+class _WithoutKeys(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return without_keys(super().format(record))
+
+
+def start_log(places: Places) -> None:
+    """Only Smith's own logger goes in: those of HTTP libraries print headers and whole URLs."""
+    handler = logging.StreamHandler(os.fdopen(_open_private(places.state / "debug.log"), "w", errors="replace"))
+    handler.setFormatter(_WithoutKeys("%(asctime)s %(message)s"))
+    logger = logging.getLogger("smith")
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    logger.debug("Smith %s in %s", __version__, places.folder)
+
+
+def report_crash(error: BaseException) -> str:
+    """Save the traceback, and give the words to show in its place."""
+    said = without_keys(f"Smith hit a fault of its own: {type(error).__name__}: {error}")
+    try:
+        path = Places.of(Path("/")).state / "crash.log"
+        with os.fdopen(_open_private(path), "w", errors="replace") as file:
+            file.write(f"Smith {__version__}, {time.ctime()}\n")
+            file.write(without_keys("".join(traceback.format_exception(error))))
+    except OSError:
+        return said
+    return f"{said}\nThe details are in {path}. The conversation is saved; smith -c continues it."
+
+
+def without_keys(text: str) -> str:
+    secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    for secret in sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True):
+        text = text.replace(secret, "[hidden]")
+    return text
+
+
+def _open_private(path: Path) -> int:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
