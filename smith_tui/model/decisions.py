@@ -1,6 +1,7 @@
 """What the gate asks a reviewer, and the answer."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -18,12 +19,20 @@ class Read:
     path: Path
 
 
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Markdown to read, comment on, edit and approve, such as a plan."""
+
+    text: str
+
+
 Subject = ChangeSet | Command | ExternalCall | Read
+"""What rules can judge."""
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    subject: Subject
+    subject: Subject | Document
     why: str = ""
     """Why the gate is asking."""
     title: str = "Review"
@@ -36,6 +45,12 @@ class Proposal:
     """Which agent asks, if not the main one."""
     revised: bool = False
     """It replaces the proposal just withdrawn, whose comments and choices carry over where they still fit."""
+    rehearsable: bool = False
+    """The command can be tried first. Where it cannot, a warning that mentions rehearsal says why."""
+    output: str = ""
+    """What a rehearsal printed, shown above its changes."""
+    views: Mapping[Path, tuple[str, str]] = field(default_factory=dict)
+    """Readable texts, before and after, to show in place of a file's bytes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +71,15 @@ class Grant:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    approved: Subject | None
+    approved: Subject | Document | None
     """What to carry out, as the user shaped it. None rejects it all."""
     reason: str = ""
     comments: tuple[Comment, ...] = ()
     edited: frozenset[Path] = frozenset()
     """Files into which the user typed their own text."""
     grant: Grant | None = None
+    rehearse: bool = False
+    """The approved command is to be rehearsed, not run."""
 
 
 class Reviewer(Protocol):

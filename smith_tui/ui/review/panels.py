@@ -1,7 +1,5 @@
 """What a review shows on request: its keys, and the rules that "always" would add."""
 
-from itertools import zip_longest
-
 from rich.segment import Segment
 
 from smith_tui.ui.review import labels
@@ -32,7 +30,7 @@ def help_panel(session: Session, keymap: Keymap, width: int) -> list[list[Segmen
     if width < 2 * _HELP_COLUMN - 5:
         return entries
     half = (len(entries) + 1) // 2
-    return [[*left, *right] for left, right in zip_longest(entries[:half], entries[half:], fillvalue=[])]
+    return [left + right for left, right in zip(entries[:half], [*entries[half:], []], strict=False)]
 
 
 def always_panel(session: Session, width: int) -> list[list[Segment]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
-from smith_tui.model.decisions import Comment, Decision, Read, Subject
+from smith_tui.model.decisions import Comment, Decision, Document, Read, Subject
 from smith_tui.model.errors import SmithError
 from smith_tui.ui.review.code import split_end
 from smith_tui.ui.review.files import ProposedFile, proposed_files
@@ -29,14 +29,14 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Review:
-    subject: Subject
+    subject: Subject | Document
     pages: tuple[Page, ...]
     files: tuple[ProposedFile, ...] = ()
     """For a change set, the file behind each page."""
     comments: Mapping[Spot, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, subject: Subject, folder: Path) -> "Review":
+    def of(cls, subject: Subject | Document, folder: Path) -> "Review":
         """Blocking."""
         match subject:
             case ChangeSet():
@@ -48,6 +48,8 @@ class Review:
             case ExternalCall():
                 name = f"{subject.name}  {subject.subject}".rstrip()
                 return cls(subject, (Page.listing(_detail_name(subject.detail), subject.detail, ((name, "strong"),)),))
+            case Document():
+                return cls(subject, (Page.listing("document.md", subject.text),))
             case Read():
                 return cls(subject, (Page.listing("", "", ((str(subject.path), "strong"),)),))
 
@@ -109,7 +111,7 @@ class Review:
             comments[moved] = f"{comments[moved]}\n{text}" if moved in comments else text
         return replace(self, pages=pages, comments=comments)
 
-    def kept(self) -> Subject | None:
+    def kept(self) -> Subject | Document | None:
         """What the review shows, ready to carry out. None if all of it is dropped. Blocking."""
         if not any(page.dropped or page.edited for page in self.pages):
             return self.subject
