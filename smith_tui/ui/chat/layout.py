@@ -55,7 +55,7 @@ class Layout:
         self._in_use.clear()
 
     def is_expanded(self, entry: Entry) -> bool:
-        return self._expand_all if entry.expanded is None else entry.expanded
+        return (self._expand_all or entry.starts_expanded) if entry.expanded is None else entry.expanded
 
     def toggle_all(self) -> None:
         self._expand_all = not self._expand_all

@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from smith_tui.model import events
 from smith_tui.model.messages import AssistantMessage, Text, Thinking, ToolCall
 from smith_tui.ui.chat.entries.answer import Answer
-from smith_tui.ui.chat.entries.aside import Aside, Thought, compaction_title
+from smith_tui.ui.chat.entries.aside import Aside, Thought, compaction_summary, compaction_title
 from smith_tui.ui.chat.entries.call import Call
 from smith_tui.ui.chat.entries.changes import Changes
 from smith_tui.ui.chat.entries.entry import Entry
-from smith_tui.ui.chat.entries.notice import Greeting, Remark
+from smith_tui.ui.chat.entries.notice import CUT_SHORT, Greeting, Remark
 from smith_tui.ui.chat.entries.user import Prompt
-
-_CUT_SHORT = {
-    "length": "The reply was cut off at the model's output limit.",
-    "refusal": "The model, or its provider, refused to go on with this reply.",
-}
 
 
 class Transcript:
@@ -82,8 +77,8 @@ class Transcript:
                 self.entries.append(Remark(shown))
             case events.Notice(text, level):
                 self.entries.append(Remark(text, level))
-            case events.Compacted(summary):
-                title, summary = compaction_title(event), summary.removeprefix("<smith>").removesuffix("</smith>")
+            case events.Compacted():
+                title, summary = compaction_title(event), compaction_summary(event)
                 self.entries.append(Aside(title, summary, "muted") if summary else Remark(title))
             case events.Rewound():
                 self.entries.append(Remark("Rewound to here.", "rewound"))
@@ -144,8 +139,8 @@ class Transcript:
                     entries.append(Answer(text))
                 case Thinking(text), _ if text:
                     entries.append(Thought(text))
-        if reply.stop in _CUT_SHORT:
-            entries.append(Remark(_CUT_SHORT[reply.stop], "warning"))
+        if reply.stop in CUT_SHORT:
+            entries.append(Remark(CUT_SHORT[reply.stop], "warning"))
         return entries
 
     def _open(self, call_id: str, call: Call) -> Call:
@@ -155,15 +150,15 @@ class Transcript:
     def _call(self, call_id: str, name: str) -> Call:
         """A call that no reply announced is the user's own command."""
         if call_id not in self._open_calls:
-            self.entries.append(self._open(call_id, Call(name, by_model=False)))
+            self.entries.append(self._open(call_id, Call(name)))
         return self._open_calls[call_id][0]
 
     def _land(self, landed: events.Landed) -> None:
         if not (landed.files or landed.uncovered):
             return
-        if landed.call_id:
-            self._call(landed.call_id, "").land(landed)
-        else:
+        if landed.call_id in self._open_calls:
+            self._open_calls[landed.call_id][0].land(landed)
+        else:  # an undo, a hook, or a process that outlived its call
             self.entries.append(Changes(landed))
 
     def _end_turn(self, ended: events.TurnEnded) -> None:

@@ -1,8 +1,10 @@
 import pytest
 
-from rig.chat import drawn, ended, laid_out, replied, said, strips
+from rig.chat import FOLDER, drawn, ended, laid_out, replied, said, strips
+from smith_tui.agent import feedback
 from smith_tui.model import events
 from smith_tui.model.changes import FileRecord
+from smith_tui.model.decisions import Comment, Decision
 from smith_tui.model.events import CallDelta, CallOutput, CallState, Landed, TextDelta, ThinkingDelta
 from smith_tui.model.messages import Thinking, ToolCall
 from smith_tui.ui.chat.entries import call
@@ -33,15 +35,14 @@ def test_a_saved_conversation_looks_as_it_did_live():
         CallState("2", "edit", "a.py", "reviewing"),
         *(Landed((changed(),), "edit", call_id="2"), ended("2", "edit", "Done.", "a.py")),
         events.TurnEnded("done"),
-        *(CallState("own", "bash", "touch x", "running"), Landed((changed("x"),), "command", call_id="own")),
-        ended("own", "bash", "ok", "touch x"),
+        *(CallState("own", "!", "echo ok", "running"), ended("own", "!", "ok", "echo ok"), events.Told("It ran.")),
     ]
     saved = laid_out()
     saved.transcript = Transcript([event for event in live if isinstance(event, events.Saved)])
     assert strips(saved) == strips(laid_out(*live))
     assert words(drawn(*live)) == [
         *("› fix it", "+ a.py", "", "▸ thinking hmm", "", "On it.", "", "✓ bash ls", "│ a", "│ b", ""),
-        *("✓ edit a.py +1 −1", "1 - old", "1 + new 0", "", "✓ bash touch x", "│ ok", "x +1 −1", "1 - old", "1 + new 0"),
+        *("✓ edit a.py +1 −1", "1 - old", "1 + new 0", "", "✓ ! echo ok", "│ ok"),
     ]
 
 
@@ -75,7 +76,7 @@ def test_a_long_call_shows_how_long(monkeypatch):
 
 def test_a_failure_shows_its_first_line_and_a_rejection_its_reason():
     assert drawn(ended("1", "edit", "Not found.\nNearest: x", status="failed"))[1:] == ["  │ Not found."]
-    assert drawn(ended("1", "edit", "", status="rejected", feedback="No.\nTheir reason: why"))[1:] == ["  │ why"]
+    assert drawn(ended("1", "edit", "", status="rejected", feedback="No.\nTheir reason: why"))[1:] == ["  › why"]
 
 
 def test_live_output_is_bounded_and_shows_its_end():
@@ -165,3 +166,53 @@ def test_a_call_cut_off_by_a_crash_shows_as_stopped():
     layout = laid_out()
     layout.transcript = Transcript([asks("bash", arguments='{"command": "echo \\"a\\""}')])
     assert words(strip.text for strip in strips(layout)) == ['■ bash echo "a" stopped']
+
+
+@pytest.mark.parametrize(("name", "note"), [("!", ""), ("!!", " · private")])
+def test_the_users_own_command_is_open_and_outlives_the_turn(name, note):
+    lines = [f"line {n}" for n in range(60)]
+    start = CallState("own", name, "git log --oneline --no-merges --reverse", "running"), events.TurnEnded("done")
+    assert words(drawn(*start, width=80)) == [f"● {name} {start[0].subject} running{note}"]
+    end = ended("own", name, "\x1b[33m" + "\n".join(lines), start[0].subject, "60 lines")
+    assert words(drawn(*start, end, width=80))[1:] == [f"│ {line}" for line in lines]
+
+
+def test_an_expanded_call_shows_the_subject_that_its_line_cuts():
+    assert words(drawn(ended("1", "Bash", "", "a\nb"), expanded=True))[1:] == ["a", "b"]
+    assert "".join(words(drawn(ended("1", "Bash", "", "x" * 100), expanded=True))[1:]) == "x" * 100
+
+
+@pytest.mark.parametrize("call_id", ["", "1"])
+def test_changes_from_no_running_call_stand_alone(call_id):
+    rows = drawn(asks("bash"), ended("1", "bash", "", "make"), Landed((changed(),), "command", call_id=call_id))
+    assert words(rows)[:4] == ["✓ bash make", "", "± Changed by a command: 1 file", "a.py +1 −1"]
+
+
+def test_the_users_comments_show_under_a_change_that_landed():
+    told = feedback.on_remarks(Decision(None, "one\ntwo", (Comment("rename", FOLDER / "a.py", 3),)), FOLDER)
+    rows = drawn(ended("1", "edit", f"Done.\n\n{told}", "a.py", feedback=told))
+    assert words(rows)[1:] == ["› one", "two", "- a.py, line 3: rename"]
+
+
+def test_a_refusal_by_a_rule_says_which():
+    assert drawn(ended("1", "bash", "Denied by bash(rm *).", "rm x", "refused", "rejected"))[1:] == [
+        "  │ Denied by bash(rm *)."
+    ]
+
+
+def test_a_preview_does_not_repeat_the_summary():
+    assert drawn(ended("1", "bash", "(no output)", "true", "no output"))[1:] == []
+    assert drawn(ended("1", "bash", "oops\n\nCommand exited with code 2", "x", "exit 2", "failed"))[1:] == ["  │ oops"]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("Edit", '{"file_path": "a.py", "old_string": "x'),
+        ("edit_file", '{"target_file": "a.py", "code_edit": "x'),
+        ("apply_patch", "*** Begin Patch\n*** Update File: a.py\n@@\n-x"),
+        ("apply_patch", '{"input": "*** Begin Patch\\n*** Add File: a.py\\n+x'),
+    ],
+)
+def test_every_dialect_shows_the_file_that_is_being_written(name, arguments):
+    assert words(drawn(*(CallDelta(0, name, character) for character in arguments))) == [f"◌ {name} a.py …"]

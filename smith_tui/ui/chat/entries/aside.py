@@ -56,6 +56,10 @@ class Thought(Aside):
         return line.replace("**", "").lstrip("# ").rstrip()
 
 
+def compaction_summary(event: Compacted) -> str:
+    return event.summary.removeprefix("<smith>").removesuffix("</smith>").strip()
+
+
 def compaction_title(event: Compacted) -> str:
     what = "Earlier messages were summarised" if event.summary else "Old tool output was cleared"
     if not (event.tokens_before and event.tokens_after):

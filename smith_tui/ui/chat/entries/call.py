@@ -4,18 +4,20 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from rich.cells import cell_len
 
 from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import CallEnded, CallState, Landed
+from smith_tui.model.messages import ToolResult
 from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, count, in_pieces
 from smith_tui.ui.chat.entries import changes, output
 from smith_tui.ui.chat.entries.entry import Entry
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import plain, shorten
 
-_STATES = {
+STATES = {
     "writing": ("◌", "faint", ""),
     "queued": ("○", "faint", "queued"),
     "preparing": ("◔", "accent", "preparing undo's copy"),
@@ -27,13 +29,18 @@ _STATES = {
     "stopped": ("■", "muted", "stopped"),
 }
 """Each state's glyph, its role, and the words that stand in for a summary."""
-_SHELLS = {"bash", "shell", "shell_command", "exec_command", "run_terminal_cmd"}
-_SUBJECT = re.compile(r'"(?:\w*path|command|pattern)"\s*:\s*"((?:[^"\\]|\\.)*)|\*\*\* \w+ File: (.*)')
+_OWN = {"!": "", "!!": "private"}
+"""The names of the user's own commands, and what is said of each."""
+_SHELLS = {*_OWN, "write_stdin", "bash", "shell", "shell_command", "exec_command", "run_terminal_cmd"}
+_SUBJECT = re.compile(
+    r'"(?:\w*(?:path|file)|command|cmd|pattern|url)"\s*:\s*"((?:[^"\\]|\\.)*)|\*\*\* \w+ File: ([^\\\n]*)'
+)
 _ESCAPE = re.compile(r'\\(["\\/n])')
-_REASON = re.compile(r"^Their reason: (.*)", re.MULTILINE)
+_REMARKS = re.compile(r"^(?:Their reason: |The user's comments:\n)(.*)", re.MULTILINE | re.DOTALL)
+_SAID_BY_SUMMARY = re.compile(r"\A\(no output\)\Z|(?:\A|\n\n)Command exited with code \d+\Z")
 _SUBJECT_WITHIN = 1000
 _LIVE_CHARACTERS = 16_000
-_OUTPUT_LINES, _OWN_OUTPUT_LINES = 5, 30
+_OUTPUT_LINES = 5
 _LONG_SECONDS = 3
 _NAME_WIDTH, _SUBJECT_WIDTH = 5, 24
 
@@ -41,8 +48,9 @@ _NAME_WIDTH, _SUBJECT_WIDTH = 5, 24
 class Call(Entry):
     foldable = True
 
-    def __init__(self, name: str, arguments: str = "", *, by_model: bool = True) -> None:
-        self.by_model = by_model
+    def __init__(self, name: str, arguments: str = "") -> None:
+        self.by_model = name not in _OWN
+        self.starts_expanded = not self.by_model
         self.state = "queued"
         self._name = name
         self._arguments = arguments[:_SUBJECT_WITHIN]
@@ -79,7 +87,7 @@ class Call(Entry):
 
     def end(self, event: CallEnded) -> None:
         self._seconds = self._elapsed()
-        self.state, self._name, self._subject = event.status, event.result.name, event.subject
+        self.state, self._name, self._subject = event.status, event.result.name, event.subject or self._shown_subject()
         self._ended = event
         self._arguments, self._live, self._started = "", "", None
 
@@ -101,10 +109,10 @@ class Call(Entry):
         subject = self._shown_subject()
         files = [file for landed in self._landed for file in landed.files]
         own_file = files[0] if len(files) == 1 and subject and f"/{files[0].path}".endswith(f"/{subject}") else None
-        blocks: list[Block] = [_Heading(self.state, self._name, subject[:_SUBJECT_WITHIN], self._summary(), own_file)]
+        heading = _Heading(self.state, self._name, subject[:_SUBJECT_WITHIN], self._summary(), own_file)
+        blocks: list[Block] = [heading]
         if expanded:
-            if "\n" in subject or len(subject) > _SUBJECT_WIDTH:
-                blocks += [Plain(piece, "text", "  ", "  ", fit="code") for piece in in_pieces(subject)]
+            blocks += [_Uncut(heading, piece) for piece in in_pieces(subject)]
             blocks += output.whole(self._output())
         else:
             blocks += self._preview()
@@ -113,22 +121,21 @@ class Call(Entry):
         return blocks
 
     def _preview(self) -> list[Block]:
-        ended = self._ended
-        if ended and ended.status == "rejected":
-            return [output.quoted(reason, "words") for reason in _REASON.findall(ended.feedback)]
-        if not ended or self._name.lower() in _SHELLS:
-            lines = _OUTPUT_LINES if self.by_model else _OWN_OUTPUT_LINES
-            return output.ending(self._output(), lines, 0 if ended else self._dropped_lines)
-        if ended.status == "failed":
-            return [output.quoted(self._output().lstrip().partition("\n")[0][:300], "words", "error")]
-        return []
+        if not (ended := self._ended):
+            return output.ending(self._output(), _OUTPUT_LINES, self._dropped_lines)
+        text = self._output().removesuffix(ended.feedback.rstrip()).strip("\n")
+        blocks: list[Block] = []
+        if self._name.lower() in _SHELLS and ended.status != "rejected":
+            blocks = output.ending(_SAID_BY_SUMMARY.sub("", text) if ended.summary else text, _OUTPUT_LINES)
+        elif text and ended.status in ("failed", "rejected"):
+            role = "error" if ended.status == "failed" else "muted"
+            blocks = [output.quoted(text.lstrip().partition("\n")[0][:300], "words", role)]
+        if found := _REMARKS.search(ended.feedback):
+            blocks.append(Plain(found[1].replace("The user's comments:\n", ""), "text", "  › ", "    ", "key"))
+        return blocks
 
     def _output(self) -> str:
-        if not self._ended:
-            return output.as_printed(self._live)
-        result = self._ended.result
-        text = output.as_printed(result.text) if self._name.lower() in _SHELLS else result.text.rstrip()
-        return f"{text}\n[{count(len(result.images), 'image')}]".lstrip() if result.images else text
+        return printed(self._ended.result) if self._ended else output.as_printed(self._live)
 
     def _shown_subject(self) -> str:
         """Until the agent names the subject, it is picked out of the arguments, which may be unfinished."""
@@ -139,13 +146,19 @@ class Call(Entry):
     def _summary(self) -> str:
         if self.state == "writing":
             return f"{self._size / 1000:.1f} kB" if self._size >= 100 else "…"
-        words = (self._ended and self._ended.summary) or _STATES[self.state][2]
+        words = (self._ended and self._ended.summary) or STATES[self.state][2]
         seconds = self._elapsed()
         duration = f"{seconds} s" if seconds < 60 else f"{seconds // 60} min {seconds % 60} s"
-        return " · ".join(filter(None, [words, duration if seconds >= _LONG_SECONDS else ""]))
+        return " · ".join(filter(None, [words, duration if seconds >= _LONG_SECONDS else "", _OWN.get(self._name)]))
 
     def _elapsed(self) -> int:
         return int(time.monotonic() - self._started) if self._started and self.state == "running" else self._seconds
+
+
+def printed(result: ToolResult) -> str:
+    """A result as people read it."""
+    text = output.as_printed(result.text) if result.name.lower() in _SHELLS else result.text.rstrip()
+    return f"{text}\n[{count(len(result.images), 'image')}]".lstrip() if result.images else text
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,9 +170,9 @@ class _Heading:
     file: FileRecord | None
 
     def lines(self, page: Page) -> Sequence[Line]:
-        glyph, role, _ = _STATES[self.state]
-        name = page.ink(f"{one_line(self.name):{_NAME_WIDTH}} ", "text strong")
-        summary = changes.tally(self.file, page) if self.file else []
+        glyph, role, _ = STATES[self.state]
+        name = page.ink(f"{one_line(self.name):{1 if self.name in _OWN else _NAME_WIDTH}} ", "text strong")
+        summary = [*starmap(page.ink, changes.tally(self.file, page.folder))] if self.file else []
         summary.append(page.ink(one_line(self.summary), "muted" if self.state in ("done", "running") else role))
         room = page.width - 2 - name.cell_length - 2
         # The summary keeps its place unless it would crowd the subject out.
@@ -167,3 +180,16 @@ class _Heading:
         subject = shorten([page.ink(one_line(self.subject))], room)
         gap = page.ink(" " * (2 + max(0, min(_SUBJECT_WIDTH, room) - cell_len(plain(subject)))))
         return [Line([name, *subject, gap, *summary], [page.ink(f"{glyph} ", role)], fit="clip")]
+
+
+@dataclass(frozen=True, slots=True)
+class _Uncut:
+    """Lines of a subject, where the heading cannot show all of it."""
+
+    heading: _Heading
+    text: str
+
+    def lines(self, page: Page) -> Sequence[Line]:
+        if self.heading.lines(page)[0].segments[1:2] == [page.ink(self.text)] and self.text == self.heading.subject:
+            return []
+        return Plain(self.text, "text", "  ", "  ", fit="code").lines(page)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
+from pathlib import Path
 
 from rich.segment import Segment
 
@@ -15,7 +17,14 @@ from smith_tui.ui.drawing.safe import one_line
 _PREVIEWED_FILES, _LISTED_FILES = 3, 8
 _PREVIEW_LINES = 14
 _INDENT = Segment("  ")
-_TITLES = {"undo": ("↶ ", "Undone"), "redo": ("↷ ", "Redone"), "revert": ("↶ ", "Reverted")}
+_GLYPHS = {"undo": "↶ ", "redo": "↷ ", "revert": "↶ "}
+_TITLES = {
+    "edit": "Changed",
+    "command": "Changed by a command",
+    "undo": "Undone",
+    "redo": "Redone",
+    "revert": "Reverted",
+}
 
 
 class Changes(Entry):
@@ -27,15 +36,18 @@ class Changes(Entry):
         self._landed = landed
 
     def blocks(self, expanded: bool) -> Sequence[Block]:
-        glyph, title = _TITLES.get(self._landed.cause, ("± ", "Changed"))
-        heading = Plain(f"{title}: {count(len(self._landed.files), 'file')}", "text", glyph, "  ", "accent")
-        return [heading, *diffs(self._landed, expanded)]
+        glyph = _GLYPHS.get(self._landed.cause, "± ")
+        return [Plain(title(self._landed), "text", glyph, "  ", "accent"), *diffs(self._landed, expanded)]
 
     def source(self) -> str:
         return searchable(self._landed)
 
     def rough_height(self) -> int:
         return _PREVIEW_LINES
+
+
+def title(landed: Landed) -> str:
+    return _TITLES[landed.cause] + (f": {count(len(landed.files), 'file')}" if landed.files else "")
 
 
 def diffs(landed: Landed, expanded: bool, named: bool = True) -> list[Block]:
@@ -58,15 +70,15 @@ def searchable(landed: Landed) -> str:
     return "\n".join([*(f"{file.path} {file.moved_from}\n{file.patch}" for file in landed.files), *landed.uncovered])
 
 
-def tally(file: FileRecord, page: Page) -> list[Segment]:
-    """Such as `+9 −3`, or `+5 new`."""
-    kind = f"moved from {one_line(shorten(file.moved_from, page.folder))}" if file.moved_from else file.kind
+def tally(file: FileRecord, folder: Path) -> list[tuple[str, str]]:
+    """Words and their roles, such as `+9 −3`, or `+5 new`."""
+    kind = f"moved from {one_line(shorten(file.moved_from, folder))}" if file.moved_from else file.kind
     parts = [
         (file.added, f"+{file.added:,} ", "added"),
         (file.removed, f"−{file.removed:,} ", "removed"),
         (kind != "modified", f"{kind} ", "muted"),
     ]
-    return [page.ink(text, role) for shown, text, role in parts if shown]
+    return [(text, role) for shown, text, role in parts if shown]
 
 
 def _preview(file: FileRecord, most: int) -> list[Block]:
@@ -89,7 +101,7 @@ class _FileName:
 
     def lines(self, page: Page) -> Sequence[Line]:
         name = page.ink(f"{one_line(shorten(self.file.path, page.folder))}  ")
-        return [Line([name, *tally(self.file, page)], [_INDENT])]
+        return [Line([name, *starmap(page.ink, tally(self.file, page.folder))], [_INDENT])]
 
 
 @dataclass(frozen=True, slots=True)

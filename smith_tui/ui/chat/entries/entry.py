@@ -12,6 +12,7 @@ class Entry:
     """The choice made for this entry alone, if any."""
     foldable = False
     """Expanding it may show more."""
+    starts_expanded = False
 
     def blocks(self, expanded: bool) -> Sequence[Block]:
         raise NotImplementedError

@@ -8,6 +8,10 @@ from smith_tui.ui.chat.entries.entry import Entry
 
 Kind = Literal["info", "warning", "error", "stopped", "rewound"]
 
+CUT_SHORT = {
+    "length": "The reply was cut off at the model's output limit.",
+    "refusal": "The model, or its provider, refused to go on with this reply.",
+}
 _LOOKS: dict[Kind, tuple[str, str]] = {
     "info": ("· ", "muted"),
     "warning": ("! ", "warning"),
