@@ -1,6 +1,6 @@
 """Check Smith's requests and the scripted model's streams against the types in the vendors' own SDKs.
 
-The SDKs are not dependencies, so this runs in an environment of its own: see docs/providers.md.
+The SDKs are not dependencies, so `make sdks` runs this in an environment of its own.
 """
 
 import asyncio
@@ -11,9 +11,6 @@ import sys
 import types
 import typing
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-
-sys.path[:1] = map(str, Path(__file__).resolve().parents[1:3])
 
 import groq.types.chat
 import typing_extensions
