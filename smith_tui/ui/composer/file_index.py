@@ -10,8 +10,8 @@ from pathlib import Path
 
 from smith_tui.ui.composer.ranking import Ranking
 
-MAX_PATHS = 200_000
-MAX_SECONDS = 15
+MAX_PATHS = 1_000_000
+MAX_SECONDS = 30
 FRESH_SECONDS = 3
 
 _OUTSIDE = ("/", "~/", "../", "./")
@@ -106,4 +106,4 @@ def _in_order(by_size: dict[tuple[bool, int, int], list[str]]) -> list[str]:
 def _walk(folder: Path) -> Iterator[str]:
     from smith_tui.workspace.walk import walk  # not needed for the first paint
 
-    yield from walk(folder)
+    yield from (entry.path for entry in walk(folder))

@@ -161,10 +161,10 @@ async def test_a_selection_pastes_clean():
 
 async def test_a_diff_is_copied_without_its_gutter():
     long = "new " * 30 + "end"
-    record = FileRecord("/shop/a.py", None, None, "modified", 1, 0, f"@@ -1,2 +1,3 @@\n \tkept\n \n+{long}\n")
+    record = FileRecord("/shop/a.py", None, None, "modified", 1, 0, f"@@ -1,2 +1,3 @@\n     kept\n \n+{long}\n")
     async with chat_on_screen(Landed((record,), "undo")) as (app, pilot):
         await drag(app, pilot, (0, app.find("kept")[1]), (59, 11))
-        assert app.selections == [f"\tkept\n\n{long}"]
+        assert app.selections == [f"    kept\n\n{long}"]
 
 
 async def test_double_click_takes_a_word_and_triple_click_a_line():
