@@ -110,7 +110,9 @@ def _advice(key: str, section: Any) -> str:
             return f"It belongs under [{name}]."
     if key.lower().replace("-", "_") in ("key", "api_key", "apikey"):
         return 'Keys stay out of this file: set "key_variable" or "key_command" under [providers.NAME].'
-    (nearest,) = get_close_matches(key.lower()[:100], kinds(section), n=1, cutoff=0)
+    typed = key.lower()[:100]
+    same_letters = [name for name in kinds(section) if sorted(name) == sorted(typed)]
+    (nearest,) = get_close_matches(typed, same_letters or kinds(section), n=1, cutoff=0)
     return f'Did you mean "{nearest}"?'
 
 

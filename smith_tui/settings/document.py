@@ -44,6 +44,8 @@ def _syntax_error(message: str, text: str, path: Path) -> SettingsError:
     advice = "Mend the TOML there."
     if problem.startswith(("Illegal character '\\n'", "Found invalid character '\\n'", "Unterminated", 'Expected "')):
         problem, advice = "a quote is never closed", "Add the closing quote."
+        if position and not position[2]:  # tomllib looked for it up to the end of the file.
+            number = text.count("\n", 0, _open_quote(message, text)) + 1
     elif re.search("[“”‘’]", lines[number - 1]):
         advice = 'Use straight quotes (") in place of curly ones.'
     elif re.search(r"[^\S \t]|[\u200b\ufeff]", lines[number - 1]):
@@ -57,6 +59,13 @@ def _syntax_error(message: str, text: str, path: Path) -> SettingsError:
     elif problem.startswith(("Cannot overwrite", "Cannot declare")):
         problem, advice = "this is set twice", "Keep one of the two."
     return SettingsError(f"{path}, line {number}: {problem[0].lower()}{problem[1:]}. {advice}")
+
+
+def _open_quote(message: str, text: str) -> int:
+    """Where the text starts that runs to the end of the file."""
+    if expected := re.match(r'''Expected "('+)"''', message):
+        return text.rfind(expected[1])
+    return text.rfind('"""') if text.count('"""') % 2 else len(text.rstrip())
 
 
 def _line_of(mistake: Mistake, text: str) -> int:

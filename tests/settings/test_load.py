@@ -91,6 +91,8 @@ def test_variables_are_converted_and_checked(places, monkeypatch):
         ('model = "x\n', 1, "never closed"),
         ('\nmodel = "x', 2, "never closed"),
         ("\nmodel = 'x\ntheme = 1\n\n", 2, "never closed"),
+        ('\nmodel = """x\ntheme = "y"\n\n', 2, "never closed"),
+        ("\nmodel = '''x\ntheme = 'y'\n\n", 2, "never closed"),
         ('\nplugins = ["a",\n\n', 2, "closing ]"),
         ("model = x", 1, "quotes"),
         ("model = “x”", 1, "straight quotes"),

@@ -55,7 +55,9 @@ class Rules:
             case Command(text):
                 return self._judge_command(text.strip(" \t\n"))
             case ExternalCall(name):
-                missing = "" if _rule_for_call(self._allow, subject) else name
+                # Otherwise "always" on a plugin's tool of such a name would allow every command, read or edit.
+                own = [rule for rule in self._allow if rule.tool not in ("bash", "read", "edit")]
+                missing = "" if _rule_for_call(own, subject) else name
             case Read() | ChangeSet():
                 missing = next((shorten(path, Path(self._folder)) for path in self._paths_not_allowed(subject)), "")
         return Verdict("none", f"{missing} is not allowed by any rule") if missing else Verdict("allow")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 50_000
 
+_ONLY_ASCII = bytes(range(128)) + b"%" * 128
 _UNPARSED = "it could not be parsed"
 _COMMANDS = ("command", "declaration_command", "unset_command")
 _REDIRECTIONS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
@@ -58,8 +59,10 @@ def parse(text: str) -> Script:
         return Script(_join(parsed, _guess(text)), _UNPARSED, inputs, fragments)
     lexed = split(text)
     hazard = _hazard(nodes, parsed) or ("it has unusual characters or escapes" if _ODD.search(text) else "")
-    if lexed == parsed or any(node.type in _NOT_ONLY_COMMANDS for node in nodes):
+    if lexed == parsed:
         return Script(parsed, hazard, inputs, fragments)
+    if any(node.type in _NOT_ONLY_COMMANDS for node in nodes):
+        lexed = split("\n".join(map(_text, _plain_statements(root))))
     # The grammar is not bash's own: it takes `a\n\b` for one command, for one. So a second reading must agree.
     return Script(_join(parsed, lexed), hazard or _UNPARSED, inputs, fragments)
 
@@ -97,6 +100,21 @@ def _commands(nodes: list["Node"]) -> Iterator[Words]:
             yield (_text(node),)
 
 
+def _plain_statements(root: "Node") -> Iterator["Node"]:
+    """The largest commands that have nothing but commands in them."""
+    mixed: set[int] = set()
+    for node in reversed(list(_walk(root))):
+        if node.type in _NOT_ONLY_COMMANDS or any(child.id in mixed for child in node.named_children):
+            mixed.add(node.id)
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.type in ("command", "redirected_statement") and node.id not in mixed:
+            yield node
+        else:
+            waiting.extend(reversed(node.named_children))
+
+
 def _redirections(nodes: list["Node"]) -> Iterator[Redirection]:
     for node in nodes:
         if node.type == "file_redirect":
@@ -105,23 +123,33 @@ def _redirections(nodes: list["Node"]) -> Iterator[Redirection]:
 
 def _inputs(nodes: list["Node"]) -> Iterator[str]:
     for node in nodes:
-        if node.type == "heredoc_body":
-            yield _text(node)
+        if node.type == "heredoc_redirect":
+            yield _body(node)
         elif node.type == "herestring_redirect":
             yield unquote(_text(node.children[-1]))
 
 
+def _body(heredoc: "Node") -> str:
+    """The grammar's own body lacks a first line that starts with a backslash."""
+    return re.sub(r"\A(?:\\.|[^\n])*+\n?", "", _text(heredoc), flags=re.DOTALL)
+
+
 def _fragments(nodes: list["Node"]) -> Iterator[str]:
-    """Substitutions within backticks, here-documents and `${…}`."""
+    """Substitutions within backticks, here-documents and `${…}`, and those whose escapes the grammar may misread."""
+    reread_to = 0
     for node in nodes:
         if node.type == "command_substitution" and _text(node).startswith("`"):
             yield re.sub(r"\\([`$\\])", r"\1", _text(node)[1:-1])
+        elif node.type == "command_substitution" and node.start_byte >= reread_to:
+            reread_to = node.end_byte
+            if "\\" in (text := _text(node)):
+                yield text[2:-1]
         elif node.type == "expansion":
             yield from _substitutions(_text(node))
         elif node.type == "heredoc_redirect":
             parts = {child.type: _text(child) for child in node.children}
             if unquote(marker := parts.get("heredoc_start", "")) == marker:
-                yield from _substitutions(parts.get("heredoc_body", ""))
+                yield from _substitutions(_body(node))
 
 
 def _substitutions(text: str) -> Iterator[str]:
@@ -154,8 +182,13 @@ def _text(node: "Node") -> str:
 def _syntax_tree(text: str) -> "Node":
     from tree_sitter import Parser
 
-    # A parser belongs to the thread that made it, and costs microseconds.
-    return Parser(_bash()).parse(text.encode(errors="replace")).root_node
+    # The grammar hands whole code points to C's isdigit(), which crashes on high ones. So it is shown only
+    # ASCII, and the real bytes are put back into the buffer from which the nodes take their text.
+    data = text.encode(errors="replace")
+    source = bytearray(data.translate(_ONLY_ASCII))
+    root = Parser(_bash()).parse(source).root_node  # A parser belongs to one thread, and costs microseconds.
+    source[:] = data
+    return root
 
 
 @cache

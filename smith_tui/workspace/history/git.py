@@ -81,7 +81,8 @@ def _git(folder: Path, *arguments: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     ) as process:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         try:
             yield process.stdin, process.stdout
         finally:

@@ -53,7 +53,8 @@ class Scopes:
 
     def follow(self, tracked: Iterable[str]) -> None:
         """Follow these files although they are ignored."""
-        for path in tracked:
+        for file in tracked:
+            path = file
             while path and path not in self._tracked:
                 self._tracked.add(path)
                 path = path.rpartition("/")[0]

@@ -105,7 +105,9 @@ class Survey:
         if self._sticky:
             standing |= {(name, is_folder): True for name in split(old.skipped) for is_folder in (True, False)}
         was_skipped = set(split(old.skipped)) if self._sticky else set()
-        files, subfolders, skipped = {}, [], []
+        files: dict[str, Entry] = {}
+        subfolders: list[str] = []
+        skipped: list[str] = []
         ignored_left = _IGNORED_FILES_FOLLOWED
         for name, is_folder in listing:
             ignored = standing.get((name, is_folder))

@@ -104,6 +104,7 @@ def test_verdict_says_why_it_asks(judge, text, why):
         ("git diff:*", "git diff --stat", "git difftool"),
         ("npm run test:*", "npm run test:unit", "npm run tests"),
         ("git * --dry-run", "git push --dry-run", "git push; echo --dry-run"),
+        ("cat é *", "cat é {\U0010fffd", "cat è"),
         ("*", "rm x; ls", "ls > f"),
     ],
 )
@@ -129,6 +130,8 @@ def test_bare_kind_covers_every_command(project):
         *("echo $(rm x)", 'echo "`rm x`"', "cat <(rm x)", "a=$(rm x)", "echo ${a:-`rm x`}", "echo `echo \\`rm x\\``"),
         *("for f in *; do rm $f; done", "while :; do rm x; done", "case a in a) rm x;; esac", "f() { rm x; }"),
         *("sh <<E\nrm x\nE", "cat <<'E' | bash\nrm x\nE", "bash <<< 'rm x'", "echo 'rm x' | sh", "cat <<E\n`rm x`\nE"),
+        *("case a in a) r\\\nm x;; esac", "a=(1); ls\n\\rm x", "cat <<E\nE\nr\\\nm x"),
+        *('echo "$(r\\\nm x)"', 'echo "$(ls\n\\rm x)"', "bash <<'E'\n\\rm x\nE", "echo {\U0010fffd; rm é"),
         *("rm x; echo 'open", "echo 'open; rm x", "fi; rm x", "ls " + "a" * 60_000 + "; rm x"),
     ],
     ids=lambda text: ascii(text[:40]),
@@ -169,7 +172,8 @@ def test_command_too_tangled_to_check_is_denied(judge):
 
 def test_parser_is_not_loaded_without_rules(project):
     program = (
-        "import sys, pathlib; from smith_tui.agent.rules.book import Rules; from smith_tui.model.actions import Command;"
+        "import sys, pathlib; from smith_tui.agent.rules.book import Rules;"
+        "from smith_tui.model.actions import Command;"
         "here = pathlib.Path.cwd(); Rules(here, ['edit(*)'], []).judge(Command('ls', here));"
         "sys.exit('tree_sitter' in sys.modules)"
     )
