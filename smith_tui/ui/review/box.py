@@ -34,12 +34,15 @@ class BoxView(Widget):
         self.box, self.display = box, box is not None
         self.editor.text = box.text if box else ""
         if box:
+            if box.cursor is not None and box.text == box.initial:
+                self.editor.buffer.move_to(box.cursor)
             self.border_title = Content(box.title)
             self.editor.code = isinstance(box.about, Passage)
 
-    def fit(self, top: int, room: int) -> None:
+    def fit(self, top: int, indent: int, room: int) -> None:
         """`room` is the most lines that it may take."""
         self.styles.offset = (0, top)
+        self.styles.margin = (0, 1, 0, 1 + indent)
         if (max_height := max(room - _BORDER, 1)) != self.editor.max_height:
             self.editor.max_height = max_height
             self.editor.show_change()

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import replace
 
+from smith_tui.model.decisions import Document
 from smith_tui.model.errors import SmithError
 from smith_tui.ui.review.actions import commenting
 from smith_tui.ui.review.files import ProposedFile
@@ -37,6 +38,8 @@ def carry_over(earlier: Session, session: Session) -> list[str]:
         if (target := targets.get(index)) is None:
             left_over.append(_edits_text(was, index))
             continue
+        if review.pages[target].is_view and not page.is_view:
+            review = review.switch_view(target)
         revised = _with_edits(was.files[index].page, page, review.files[target]) if page.edited else None
         if page.edited and not revised:
             left_over.append(_edits_text(was, index))
@@ -98,9 +101,9 @@ def _follow(was: Review, spot: Spot, review: Review, targets: dict[int, int]) ->
         return None
     if spot.line == WHOLE_FILE:
         return spot._replace(page=target)
-    lines = LineMap(was.pages[spot.page].lines(spot.side), review.pages[target].lines(spot.side))
-    line = lines.follow(spot.line, spot.line + 1)
-    return None if line is None else Spot(target, spot.side, line)
+    page = review.page_of(spot._replace(page=target))
+    line = LineMap(was.page_of(spot).lines(spot.side), page.lines(spot.side)).follow(spot.line, spot.line + 1)
+    return None if line is None else Spot(target, spot.side, line, page.is_view)
 
 
 def _reopen(box: Box, was: Review, session: Session, targets: dict[int, int]) -> bool:
@@ -128,11 +131,13 @@ def _edits_text(review: Review, index: int) -> str:
     if not page.edited:
         return ""
     proposed = review.files[index].page.new if review.files else []
+    if isinstance(review.subject, Document):
+        proposed = split_lines(review.subject.text)
     return _edit_text(review, index, typed_into(proposed, for_editing(page.new)))
 
 
 def _edit_text(review: Review, index: int, typed: str) -> str:
-    place = review.pages[index].name if review.files else "the command"
+    place = review.pages[index].name if review.files else f"the {review.noun}"
     return printable(f"My edit of {place}:\n{typed.rstrip()}") if typed.strip() else ""
 
 

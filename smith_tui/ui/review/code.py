@@ -7,7 +7,7 @@ from typing import Literal
 from rich.segment import Segment
 
 from smith_tui.ui.drawing.safe import visible
-from smith_tui.ui.drawing.wrap import cut, divide, mark, wrap
+from smith_tui.ui.drawing.wrap import cut, divide, expand_tabs, mark, plain, row_starts, wrap
 from smith_tui.ui.review.words import Span, changed_spans
 from smith_tui.ui.theme import Theme
 
@@ -17,6 +17,8 @@ _SIGNS = {"added": "+", "removed": "-", None: " "}
 _END_NAMES = {"\r\n": "CRLF", "\n": "LF", "": "no newline"}
 _ODD_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f]")
 _BLANKS = str.maketrans({" ": "·", "\t": "→\t"})
+_HANG = re.compile(r" *(?:(?:[-*+>]|[0-9]{1,3}[.)]) +)?")
+_LAST_BREAK = re.compile(r".* (?=[!-~])|.*[,;(\[{/.=](?=[!-~])")
 _FOLD_FROM = 2000
 _AROUND_FOLD = 80
 
@@ -75,10 +77,31 @@ def lay_out(
     room = code_width(numbers, width)
     sign = _SIGNS[change] if numbers.strip() else "↪"
     rows = []
-    for row in wrap(shown, room, by_word=False):
+    for row in wrap_code(shown, room):
         rows.append(Segment.adjust_line_length([Segment(f"{numbers} {sign} ", gutter), *row], width, ground))
         numbers, sign = " " * len(numbers), "↪"
     return rows
+
+
+def lay_out_prose(segments: Sequence[Segment], width: int) -> list[list[Segment]]:
+    """Rows of exactly `width` cells, wrapped by word, and hanging from the line's indent or bullet."""
+    shown = expand_tabs([Segment(visible(text), style) for text, style, _ in segments])
+    found = _HANG.match(plain(shown))
+    hang = found.end() if found and found.end() < width // 2 else 0
+    lead, rest = divide(shown, (0, hang))
+    rows = [[*([Segment(" " * hang)] if at else lead), *row] for at, row in enumerate(wrap(rest, width - hang))]
+    return [Segment.adjust_line_length(row, width) for row in rows]
+
+
+def wrap_code(segments: Sequence[Segment], width: int) -> list[list[Segment]]:
+    """Every space is kept. A row ends after a space or a punctuation mark, if there is one near its end."""
+    segments = expand_tabs(segments)
+    text, starts = plain(segments), [0]
+    while len(fitting := row_starts(text[starts[-1] : starts[-1] + 8 * width + 16], width, by_word=False)) > 1:
+        end = starts[-1] + fitting[1]
+        found = _LAST_BREAK.match(text, end - min(fitting[1] // 3, 24), end + 1)
+        starts.append(found.end() if found else end)
+    return divide(segments, starts)
 
 
 def code_width(numbers: str, width: int) -> int:

@@ -55,12 +55,12 @@ class Colours:
         lines, start = block.page.lines(block.side), block.number * _BLOCK
         first = _starting_point(lines, start)
         texts = [_text(block.page, line) for line in lines[first : start + _BLOCK]]
-        return highlight(texts, language_of(block.page.name), self._theme)[start - first :]
+        language = "" if block.page.is_view else language_of(block.page.name)
+        return highlight(texts, language, self._theme)[start - first :]
 
 
 def _text(page: Page, line: str) -> str:
-    """A carriage return in a command is part of it, so there it is not taken for a line end."""
-    return line.removesuffix("\n") if page.is_listing else split_end(line)[0]
+    return line.removesuffix("\n") if page.is_verbatim else split_end(line)[0]
 
 
 def _starting_point(lines: list[str], start: int) -> int:

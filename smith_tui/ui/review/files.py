@@ -1,5 +1,6 @@
 """From the bytes of a change to the page that shows them, and back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +21,8 @@ class ProposedFile:
     """None where that side is missing, a link or not text."""
     page: Page
     """As proposed."""
+    view: Page | None = None
+    """A readable stand-in for `page`."""
 
     def kept(self, page: Page) -> tuple[FileChange, ...]:
         """The changes that write what `page` shows."""
@@ -44,7 +47,7 @@ class ProposedFile:
         return replace(origin, after=replace(origin.before, data=data))
 
 
-def proposed_files(changes: ChangeSet, folder: Path) -> tuple[ProposedFile, ...]:
+def proposed_files(changes: ChangeSet, folder: Path, views: Mapping[Path, tuple[str, str]]) -> tuple[ProposedFile, ...]:
     """One for each file, where both halves of a move are one file. Blocking."""
     deletions = {change.path: change for change in changes.changes if change.after is None}
     departures = {
@@ -54,7 +57,18 @@ def proposed_files(changes: ChangeSet, folder: Path) -> tuple[ProposedFile, ...]
     }
     paired = {departure.path for departure in departures.values()}
     shown = (change for change in changes.changes if change.path not in paired)
-    return tuple(_propose(change, departures.get(change.path), folder) for change in shown)
+    files = (_propose(change, departures.get(change.path), folder) for change in shown)
+    return tuple(_with_view(file, *views.get(file.change.path, ("", ""))) for file in files)
+
+
+def _with_view(file: ProposedFile, before: str, after: str) -> ProposedFile:
+    """A view in which nothing changes would hide all of the change, so it is left out."""
+    if before == after:
+        return file
+    page = file.page
+    notes = (*page.notes, ("This is a readable view. The file's bytes may change in more ways.", "muted"))
+    view = replace(page, old=split_lines(before), tags=(*page.tags, "readable view"), notes=notes)
+    return replace(file, view=replace(view, indivisible=True, is_view=True).compared(split_lines(after)))
 
 
 def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> ProposedFile:

@@ -24,6 +24,8 @@ class Frame:
     """The page or the row that a click on each line goes to."""
     box_at: int = 0
     """The first of the lines that are left blank for the open box."""
+    box_indent: int = 0
+    """It puts the box's text under the code."""
 
     def add(self, lines: list[list[Segment]]) -> None:
         self.lines += [[Segment(" "), *line] for line in lines]
@@ -45,12 +47,12 @@ def draw_frame(session: Session, keymap: Keymap, width: int, height: int, focuse
     foot = _foot(session, inner)
     about = session.box.about if session.box else None
     under = box_height if session.box and not about else 0
-    viewer.width = max(width - _MARGIN - 1, 1)
-    viewer.height = max(height - len(frame.lines) - max(len(foot), 1) - under, 1)
     viewer.overscroll = about is not None
+    viewer.fit(max(width - _MARGIN - 1, 1), max(height - len(frame.lines) - max(len(foot), 1) - under, 1))
     bottom = len(frame.lines) + viewer.height
     places = _around_box(viewer, about, box_height) if about else list[Place | None](viewer.places())
     frame.box_at = len(frame.lines) + places.index(None) if None in places else height - box_height
+    frame.box_indent = max(viewer.sheet.code_column(about.page) - 1, 0) if about and width >= 60 else 0
     _add_rows(frame, viewer, places, focused)
     frame.lines += [[] for _ in range(bottom - len(frame.lines))]
     if session.panel:
@@ -72,8 +74,8 @@ def _beyond(viewer: Viewer, last: Place | None, width: int) -> list[Segment]:
     if last is None or (last.row == final and last == end(viewer.sheet, final)):
         return []
     more = labels.counted(final - last.row, "more line") if last.row < final else "more"
-    is_listing = viewer.review.pages[0].is_listing
-    sign = Segment(f" ↓ {more} below ", viewer.theme.style("warning strong" if is_listing else "muted"))
+    is_urgent = viewer.review.pages[0].is_listing or last.row < viewer.rows.page_starts[0]
+    sign = Segment(f" ↓ {more} below ", viewer.theme.style("warning strong" if is_urgent else "muted"))
     border = viewer.theme.style("border")
     return labels.spread([Segment("─", border), sign], [], width, Segment("─", border))
 
@@ -81,7 +83,7 @@ def _beyond(viewer: Viewer, last: Place | None, width: int) -> list[Segment]:
 def _around_box(viewer: Viewer, about: Spot | Passage, box_height: int) -> list[Place | None]:
     """None for each line of the box, which goes under the line commented on, or in place of the lines edited."""
     above, below = _neighbours(viewer, about)
-    shown = viewer.make_room(end(viewer.sheet, above), box_height + 1) + 1
+    shown = viewer.make_room(end(viewer.sheet, above), box_height + 1) + 1 if above >= 0 else 0
     rest = downward(viewer.sheet, Place(below)) if below < len(viewer.rows) else iter(())
     return [*viewer.places()[:shown], *[None] * box_height, *islice(rest, viewer.height)][: viewer.height]
 
@@ -91,7 +93,7 @@ def _neighbours(viewer: Viewer, about: Spot | Passage) -> tuple[int, int]:
     if isinstance(about, Spot):
         return rows.nearest(about), rows.nearest(about) + 1
     if about.hunk is None:
-        return max(rows.first_change(about.page, 0) - 1, 0), len(rows)
+        return rows.first_change(about.page, 0) - 1, len(rows)
     span = viewer.review.pages[about.page].span(about.hunk)
     first = viewer.review.pages[about.page].hunks[about.hunk][0]
     above = rows.first_change(about.page, about.hunk) + first.old_end - first.old_start - 1
@@ -108,7 +110,7 @@ def _add_rows(frame: Frame, viewer: Viewer, places: list[Place | None], focused:
             continue
         row, line = viewer.rows[place.row], sheet.draw(place.row, place.piece)[place.line]
         in_hunk = (row.page, row.hunk) == (current.page, current.hunk) and row.kind in ("hunk", "line")
-        bar = "▌" if in_hunk and viewer.review.files else " "
+        bar = "▌" if in_hunk and viewer.review.files and not viewer.in_preface else " "
         at_cursor = place.row == viewer.cursor and focused
         if at_cursor and row.kind == "line":
             line = list(Segment.apply_style(line, style("cursor_line")))

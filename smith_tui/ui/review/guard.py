@@ -60,10 +60,13 @@ class Guard:
     def has_shown(self) -> bool:
         return self._shown_at < math.inf
 
-    def shown(self, revised: bool) -> None:
-        """The review is on screen. A key may still be on its way to the one that it revises."""
-        self._shown_at = self._clock()
-        self._armed_at = self._shown_at + (QUIET if revised else 0)
+    def shown(self, revised: bool = False, awaited: bool = False) -> None:
+        """The review is on screen. A key may still be on its way to the one that it revises.
+
+        One that the user asked for, and is waiting for, need not wait for the focus.
+        """
+        self._shown_at = self._clock() - (QUIET if awaited else 0)
+        self._armed_at = self._clock() + (QUIET if revised else 0)
 
     def until_quiet(self, typed_at: float) -> float:
         """Seconds until the review may take the focus, given when the composer last got a key."""

@@ -2,15 +2,14 @@
 
 from rich.segment import Segment
 
-from smith_tui.model.actions import Command, ExternalCall
-from smith_tui.model.decisions import Proposal, Read
+from smith_tui.model.changes import ChangeSet
+from smith_tui.model.decisions import Document, Proposal
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
 from smith_tui.ui.review import labels
 from smith_tui.ui.review.session import Session
 from smith_tui.ui.theme import Theme
 
-_KINDS = {Command: "command", ExternalCall: "external call", Read: "read"}
 _MAX_WHY = 500
 
 
@@ -31,8 +30,10 @@ def summary(session: Session, width: int, focused: bool) -> list[Segment]:
         left += labels.counts(added, removed, theme)
         hunks = [len(page.hunks) for page in pages]
         position = f"hunk {min(sum(hunks[: row.page]) + row.hunk + 1, sum(hunks)):,} of {sum(hunks):,}"
-    elif kind := _KINDS.get(type(review.subject)):
-        left.append(Segment(f" · {'edited ' if pages[0].edited else ''}{kind}", muted))
+    elif not isinstance(review.subject, ChangeSet | Document):
+        left.append(Segment(f" · {review.noun}", muted))
+    if not review.files and pages[0].edited:
+        left.append(Segment(" · edited", theme.style("accent")))
     if dropped := sum(len(page.dropped) for page in pages):
         left.append(Segment(f" · {dropped:,} {labels.dropped_word(session.proposal.landed)}", theme.style("warning")))
     if review.comments:

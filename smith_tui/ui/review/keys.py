@@ -11,8 +11,8 @@ from smith_tui.ui.composer.keys import Shortcut, actions_by_key
 class Key(Shortcut):
     effect: Literal["moves", "opens", "decides"] = "moves"
     """What "moves" can be undone, so it acts at once. The others first wait to see whether a word follows."""
-    needs: Literal["", "changes", "text", "rules"] = ""
-    """What a review must have for the key to apply: files, something to edit, or a rule to add."""
+    needs: Literal["", "changes", "text", "command", "views", "rules"] = ""
+    """What a review must have for the key to apply, such as files, something to edit or a rule to add."""
 
 
 REVIEW_KEYS = (
@@ -20,12 +20,14 @@ REVIEW_KEYS = (
     Key("review_reject", "n", "Reject", "decides"),
     Key("review_reject_with_reason", "r", "Reject with a reason", "opens"),
     Key("review_always", "a", "Always allow", "opens", "rules"),
+    Key("review_rehearse", "t", "Rehearse the command", "decides", "command"),
     Key("review_drop_hunk", "space", "Drop or keep the hunk", needs="changes"),
     Key("review_drop_file", "X", "Drop or keep the file", needs="changes"),
     Key("review_edit", "e", "Edit in place", "opens", "text"),
     Key("review_edit_externally", "E", "Edit in $EDITOR", "opens", "text"),
     Key("review_comment", "c", "Comment on the line", "opens"),
     Key("review_side_by_side", "s", "Side by side", needs="changes"),
+    Key("review_switch_view", "v", "Bytes or readable view", needs="views"),
     Key("review_more_context", "+,=", "More context", needs="changes"),
     Key("review_less_context", "-", "Less context", needs="changes"),
     Key("review_help", "?", "These keys"),

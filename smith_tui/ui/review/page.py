@@ -32,6 +32,10 @@ class Page:
     indivisible: bool = False
     """Part of the change would be no file that anyone wrote, so its hunks are dropped together."""
     edited: bool = False
+    is_prose: bool = False
+    """A listing without line numbers, wrapped by word."""
+    is_view: bool = False
+    """Its lines stand for the file's bytes, and are not what lands."""
 
     @classmethod
     def listing(cls, name: str, text: str, notes: tuple[tuple[str, str], ...] = ()) -> "Page":
@@ -51,6 +55,11 @@ class Page:
     def usual_end(self) -> str:
         lines = self.old or self.new
         return "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+
+    @property
+    def is_verbatim(self) -> bool:
+        """A carriage return in a command is part of it, so there it is not taken for a line end."""
+        return self.is_listing and not self.is_prose
 
     def lines(self, side: Side) -> list[str]:
         return self.old if side == "old" else self.new

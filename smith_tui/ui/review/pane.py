@@ -77,6 +77,8 @@ class ReviewPane(Widget, can_focus=True):
         self._focus_timer: Timer | None = None
         self._hints: list[Hint] = []
         self._stopped = False
+        self._rehearsing = False
+        """The last decision was to rehearse."""
 
     def compose(self) -> ComposeResult:
         yield self._view
@@ -136,15 +138,16 @@ class ReviewPane(Widget, can_focus=True):
         if session is not self._session:
             return
         if not self._guard.has_shown:
-            self._guard.shown(session.proposal.revised)
+            self._guard.shown(session.proposal.revised, awaited=self._rehearsing and bool(session.proposal.output))
             self.draft_changed()
         if session.box:
-            self._box.fit(self._view.frame.box_at, self.size.height * 2 // 3 - 2)
+            self._box.fit(self._view.frame.box_at, self._view.frame.box_indent, self.size.height * 2 // 3 - 2)
         self._announce_hints()
 
     def _close(self, proposal: Proposal) -> None:
         session, self._session, self._view.shows = self._session, None, None
         held, self._guard, self._before_run = self._guard.give_up(), Guard(time.monotonic), None
+        self._rehearsing = bool(session and session.decision and session.decision.rehearse)
         if not self.is_attached or not self.app.screen_stack:
             return
         if self._is_focused:

@@ -3,17 +3,20 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
+from smith_tui.model.decisions import Proposal
+from smith_tui.ui.review.code import split_end
 from smith_tui.ui.review.page import Hunk, Page
 from smith_tui.ui.review.review import WHOLE_FILE, Spot
-from smith_tui.workspace.diff import CONTEXT, Difference
+from smith_tui.workspace.diff import CONTEXT, Difference, split_lines
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    kind: Literal["note", "blank", "title", "hunk", "line"]
+    kind: Literal["note", "output", "blank", "title", "hunk", "line"]
     page: int
     hunk: int = 0
     old: int | None = None
@@ -23,14 +26,15 @@ class Row:
     """What a changed line is part of."""
     text: str = ""
     role: str = ""
+    in_view: bool = False
 
     @property
     def spots(self) -> list[Spot]:
         """What a comment on this row can be on, the likelier first."""
         if self.kind != "line":
             return [Spot(self.page, "new", WHOLE_FILE)] if self.kind == "hunk" and self.old is None else []
-        new = [] if self.new is None else [Spot(self.page, "new", self.new)]
-        return new + ([] if self.old is None else [Spot(self.page, "old", self.old)])
+        new = [] if self.new is None else [Spot(self.page, "new", self.new, self.in_view)]
+        return new + ([] if self.old is None else [Spot(self.page, "old", self.old, self.in_view)])
 
 
 class _Stretch(NamedTuple):
@@ -42,9 +46,17 @@ class _Stretch(NamedTuple):
     """The first old line."""
 
 
+def preface(proposal: Proposal) -> list[Row]:
+    """What comes before the first page: warnings, and what a rehearsal printed."""
+    rows = [Row("note", 0, text=warning, role="warning") for warning in proposal.warnings]
+    rows += [Row("blank", 0)] if rows and proposal.output else []
+    lines = [split_end(line)[0] for line in split_lines(proposal.output)]
+    return rows + [Row("output", 0, text=line, role="text" if at else "text strong") for at, line in enumerate(lines)]
+
+
 class Rows:
     def __init__(
-        self, pages: Sequence[Page], warnings: Sequence[str] = (), context: int = CONTEXT, split: bool = False
+        self, pages: Sequence[Page], above: Sequence[Row] = (), context: int = CONTEXT, split: bool = False
     ) -> None:
         self.context, self.split = context, split
         self.hunk_starts: list[list[int]] = []
@@ -54,8 +66,8 @@ class Rows:
         self._sections: list[Row | _Stretch] = []
         self._starts = [0]
         self._offsets: dict[_Stretch, list[int]] = {}
-        for warning in warnings:
-            self._add(Row("note", 0, text=warning, role="warning"))
+        for row in above:
+            self._add(row)
         for index, page in enumerate(pages):
             self._add_page(index, page)
 
@@ -75,7 +87,9 @@ class Rows:
         """The row of a hunk's first changed line, or the nearest thing to one."""
         shown = self._pages[page]
         if not shown.hunks:
-            return min(self.page_starts[page] + len(shown.notes) + shown.is_listing, self._end(page) - 1)
+            return min(
+                self.page_starts[page] + len(shown.notes) + bool(shown.notes and shown.is_listing), self._end(page) - 1
+            )
         start = self.hunk_starts[page][hunk]
         section = self._sections[bisect_right(self._starts, start) - 1]
         return start + self._offsets_in(section)[0] if isinstance(section, _Stretch) else start
@@ -119,9 +133,12 @@ class Rows:
         for text, role in page.notes:
             self._add(Row("note", index, text=text, role=role))
         if page.is_listing:
-            if page.new:
+            if page.new and page.notes:
                 self._add(Row("blank", index))
+            if page.new:
                 self._add(_Stretch(index, 0, 0), len(page.new))
+            elif not page.notes:
+                self._add(Row("note", index, text="This is empty.", role="muted"))
         elif page.hunks:
             self._add_hunks(index, page)
         else:
@@ -178,11 +195,12 @@ class Rows:
         offsets = self._offsets_in(stretch)
         index = max(bisect_right(offsets, offset) - 1, 0)
         each, into = self._pages[page].hunks[hunk][index], offset - offsets[index]
+        line = partial(Row, "line", page, hunk, in_view=self._pages[page].is_view)
         if into < 0:
-            return Row("line", page, hunk, each.old_start + into, each.new_start + into)
+            return line(each.old_start + into, each.new_start + into)
         if (below := into - self._height(page, each)) >= 0:
-            return Row("line", page, hunk, each.old_end + below, each.new_end + below)
+            return line(each.old_end + below, each.new_end + below)
         old = each.old_start + into
         new = each.new_start + (into if self.is_split(page) else old - each.old_end)
         in_old, in_new = old < each.old_end, each.new_start <= new < each.new_end
-        return Row("line", page, hunk, old if in_old else None, new if in_new else None, each)
+        return line(old if in_old else None, new if in_new else None, each)

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from smith_tui.model.actions import Command
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.ui.review.keys import ALWAYS_KEYS, CLOSE_PANEL, Key
 from smith_tui.ui.review.review import Review, Spot
+from smith_tui.ui.review.rows import preface
 from smith_tui.ui.review.viewer import Viewer
 from smith_tui.ui.theme import Theme
 
@@ -31,6 +33,8 @@ class Box:
     initial: str = ""
     about: Spot | Passage | None = None
     """The box opens there, and otherwise at the bottom."""
+    cursor: int | None = None
+    """Where in the text the cursor starts, if not at its end."""
     text: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -54,7 +58,7 @@ class Session:
     @classmethod
     def open(cls, proposal: Proposal, folder: Path, theme: Theme) -> "Session":
         """Blocking."""
-        viewer = Viewer(Review.of(proposal.subject, folder), theme, proposal.warnings, proposal.landed)
+        viewer = Viewer(Review.of(proposal, folder), theme, preface(proposal), proposal.landed)
         return cls(proposal, viewer, proposal.rules)
 
     @property
@@ -70,6 +74,10 @@ class Session:
                 return bool(self.review.files)
             case "text":
                 return bool(self.review.files) or self.review.can_edit(0)
+            case "command":
+                return isinstance(self.review.subject, Command)
+            case "views":
+                return any(file.view for file in self.review.files)
             case "rules":
                 return bool(self.rules)
             case "":

@@ -6,9 +6,10 @@ from itertools import islice, zip_longest
 
 from rich.segment import Segment
 
+from smith_tui.ui.drawing.safe import visible
 from smith_tui.ui.drawing.wrap import cut, mark, plain, shorten
 from smith_tui.ui.review import labels
-from smith_tui.ui.review.code import Change, changed_line, code_width, lay_out, unchanged_line
+from smith_tui.ui.review.code import Change, changed_line, code_width, lay_out, lay_out_prose, unchanged_line, wrap_code
 from smith_tui.ui.review.colours import Colours
 from smith_tui.ui.review.page import Page, Side
 from smith_tui.ui.review.review import Review
@@ -20,6 +21,8 @@ from smith_tui.workspace.diff import Difference
 Lines = list[list[Segment]]
 
 _PIECE_LINES = 30
+_PROSE_PIECE = 20_000
+"""Characters. A piece can end inside a word, so no paragraph should need two."""
 _MAX_PAIRED = 1000
 
 
@@ -50,6 +53,10 @@ class Sheet:
         longest = max(sum(len(segment.text) for segment in self._segments(row, side)) for side in self._sides(row))
         return max(-(-longest // self._piece_length(row)), 1)
 
+    def code_column(self, page: int) -> int:
+        numbers = self._numbers(Row("line", page), "new")
+        return len(numbers) + 3 if numbers else 0
+
     def _draw(self, index: int, piece: int) -> Lines:
         row, theme = self.rows[index], self._theme
         match row.kind:
@@ -57,12 +64,25 @@ class Sheet:
                 return [[]]
             case "note":
                 return labels.paragraph(row.text, row.role, self._width, theme, "! " if row.role == "warning" else "")
+            case "output":
+                return self._output(row)
             case "title":
                 return [self._title(self._review.pages[row.page])]
             case "hunk":
                 return self._heading(row) + self._comments(row)
             case "line":
                 return self._code(row, piece) + (self._comments(row) if piece == self.pieces(index) - 1 else [])
+
+    def _output(self, row: Row) -> Lines:
+        ground = self._theme.style("surface")
+        segments = self._marked([Segment(visible(row.text), ground + self._theme.style(row.role))])
+        lines = wrap_code(segments, self._width - 2)
+        return [Segment.adjust_line_length([Segment(" ", ground), *line], self._width, ground) for line in lines]
+
+    def _marked(self, segments: list[Segment]) -> list[Segment]:
+        for found in islice(self._query.finditer(plain(segments)), 100) if self._query else ():
+            segments = mark(segments, *found.span(), self._theme.style("match"))
+        return segments
 
     def _title(self, page: Page) -> list[Segment]:
         status = [*labels.status(page, self._landed, self._theme), Segment(" ")]
@@ -108,8 +128,9 @@ class Sheet:
         segments = cut(self._segments(row, side), piece * length, (piece + 1) * length)
         if piece and not segments:
             return []
-        for found in islice(self._query.finditer(plain(segments)), 100) if self._query else ():
-            segments = mark(segments, *found.span(), self._theme.style("match"))
+        segments = self._marked(segments)
+        if self._review.pages[row.page].is_prose:
+            return lay_out_prose(segments, width)
         change = _change(row, side)
         dropped = bool(change) and row.hunk in self._review.pages[row.page].dropped
         return lay_out(" " * len(numbers) if piece else numbers, segments, change, width, self._theme, dropped)
@@ -122,11 +143,15 @@ class Sheet:
         return max((self._width - 1) // 2, 1)
 
     def _piece_length(self, row: Row) -> int:
+        if self._review.pages[row.page].is_prose:
+            return _PROSE_PIECE
         width = self._half_width() if self.rows.is_split(row.page) else self._width
         return _PIECE_LINES * code_width(self._numbers(row, "new"), width)
 
     def _numbers(self, row: Row, side: Side) -> str:
         page = self._review.pages[row.page]
+        if page.is_prose:
+            return ""
         digits = max(len(str(max(len(page.old), len(page.new)))), 2)
         if page.is_listing or self.rows.is_split(row.page) or not (page.old and page.new):
             shown = [row.old if side == "old" else row.new]

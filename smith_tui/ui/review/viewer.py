@@ -21,16 +21,17 @@ class Snapshot(NamedTuple):
 
 
 class Viewer:
-    def __init__(self, review: Review, theme: Theme, warnings: Sequence[str] = (), landed: bool = False) -> None:
+    def __init__(self, review: Review, theme: Theme, preface: Sequence[Row] = (), landed: bool = False) -> None:
         self.review, self.theme, self.colours = review, theme, Colours(theme)
-        self.rows = Rows(review.pages, warnings)
+        self.rows = Rows(review.pages, preface)
         self.cursor = self.rows.first_change(0, 0)
         self.top = Place(0)
         self.query: re.Pattern[str] | None = None
         self.width, self.height = 80, 20
         self.overscroll = False
         """The last row may leave the bottom of the screen, to make room for a box."""
-        self._warnings, self._landed = warnings, landed
+        self._preface, self._landed = preface, landed
+        self._was_fitted = False
         self._sheet: tuple[tuple[object, ...], Sheet] | None = None
 
     @property
@@ -43,6 +44,19 @@ class Viewer:
     @property
     def row(self) -> Row:
         return self.rows[self.cursor]
+
+    @property
+    def in_preface(self) -> bool:
+        return self.cursor < self.rows.page_starts[0]
+
+    def fit(self, width: int, height: int) -> None:
+        """A review opens at its top, wherever the first change is. After that the cursor is kept in sight."""
+        is_same, self.width, self.height = (self.width, self.height) == (width, height), width, height
+        if not self._was_fitted:
+            self.scroll(0)
+        elif not is_same and self.cursor > self.places()[-1].row:
+            self.show(self.cursor, self.cursor)
+        self._was_fitted = True
 
     def forget_drawing(self) -> None:
         self._sheet = None
@@ -71,8 +85,10 @@ class Viewer:
         above = sum(place.row < self.cursor for place in self.places())
         self.review = review or self.review
         context = self.rows.context if context is None else context
-        self.rows = Rows(self.review.pages, self._warnings, context, self.rows.split if split is None else split)
-        if row.spots:
+        self.rows = Rows(self.review.pages, self._preface, context, self.rows.split if split is None else split)
+        if self.cursor < len(self._preface):
+            return
+        if row.spots and row.in_view == self.review.pages[row.page].is_view:
             self.cursor = self.rows.nearest(row.spots[0])
         else:
             self.cursor = self.rows.first_change(row.page, min(row.hunk, len(self.review.pages[row.page].hunks) - 1))

@@ -1,4 +1,4 @@
-"""Approve or reject."""
+"""Approve, reject or rehearse."""
 
 import asyncio
 from dataclasses import replace
@@ -9,6 +9,14 @@ from smith_tui.ui.review.session import Box, Session
 
 async def approve(session: Session, grant: Grant | None = None) -> None:
     session.decision = replace(await asyncio.to_thread(session.review.approval), grant=grant)
+
+
+async def rehearse(session: Session) -> None:
+    if session.proposal.rehearsable:
+        session.decision = replace(await asyncio.to_thread(session.review.approval), rehearse=True)
+        return
+    reasons = (warning for warning in session.proposal.warnings if "rehears" in warning.lower())
+    session.say(next(reasons, "Rehearsal needs the sandbox plugin: smith --plugin sandbox"), "warning")
 
 
 def reject(session: Session, reason: str = "") -> None:

@@ -11,9 +11,14 @@ def hunk(session: Session) -> None:
         file(session)
         return
     viewer.review = viewer.review.toggle(row.page, row.hunk)
-    if page.indivisible and len(page.hunks) > 1:
+    if page.is_view and len(page.hunks) > 1:
+        session.say("A readable view is dropped and kept whole. Its bytes can be taken hunk by hunk.")
+    elif page.indivisible and len(page.hunks) > 1:
         session.say("This change cannot be taken in part, so its hunks are dropped and kept together.")
 
 
 def file(session: Session) -> None:
-    session.viewer.review = session.review.toggle_file(session.viewer.row.page)
+    if session.viewer.in_preface:
+        session.say("Move down to a hunk first.")
+    else:
+        session.viewer.review = session.review.toggle_file(session.viewer.row.page)

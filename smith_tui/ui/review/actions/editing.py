@@ -20,6 +20,9 @@ def in_place(session: Session) -> None:
         session.say(f"This is over {_MAX_IN_PLACE:,} characters, too long to edit in place. Use $EDITOR.", "warning")
     else:
         session.box = _box(session, passage, text)
+        first = 0 if passage.hunk is None else page.span(passage.hunk).new_start
+        line = row.new if row.new is not None else row.difference.new_start if row.difference else first
+        session.box.cursor = len("\n".join(text.split("\n")[: max(line - first, 0) + 1]))
 
 
 def externally(session: Session) -> None:
@@ -44,12 +47,13 @@ async def came_back(session: Session, text: str | None) -> None:
 
 def _is_editable(session: Session, page: int) -> bool:
     if not (editable := session.review.can_edit(page)):
-        session.say("This change leaves no text to edit.")
+        is_view = session.review.pages[page].is_view
+        session.say("Switch to the file's bytes to edit it." if is_view else "This change leaves no text to edit.")
     return editable
 
 
 def _box(session: Session, passage: Passage, text: str) -> Box:
-    what = "hunk" if passage.hunk is not None else "file" if session.review.files else "command"
+    what = "hunk" if passage.hunk is not None else session.review.noun
     return Box(f"Edit the {what}", "save", _submit, text, passage)
 
 

@@ -37,6 +37,8 @@ def to_end(session: Session, step: int) -> None:
 def by_hunk(session: Session, step: int) -> None:
     viewer = session.viewer
     pages, page, hunk = viewer.review.pages, viewer.row.page, viewer.row.hunk + step
+    if viewer.in_preface:
+        hunk = 0
     if not 0 <= hunk < len(pages[page].hunks) and 0 <= page + step < len(pages):
         page += step
         hunk = 0 if step > 0 else len(pages[page].hunks)
@@ -44,7 +46,8 @@ def by_hunk(session: Session, step: int) -> None:
 
 
 def by_file(session: Session, step: int) -> None:
-    show_file(session.viewer, max(min(session.viewer.row.page + step, len(session.review.pages) - 1), 0))
+    viewer = session.viewer
+    show_file(viewer, 0 if viewer.in_preface else max(min(viewer.row.page + step, len(viewer.review.pages) - 1), 0))
 
 
 def show_file(viewer: Viewer, page: int) -> None:
@@ -64,6 +67,10 @@ def show_hunk(viewer: Viewer, page: int, hunk: int) -> None:
 
 def side_by_side(session: Session) -> None:
     session.viewer.rearrange(split=not session.viewer.rows.split)
+
+
+def switch_view(session: Session) -> None:
+    session.viewer.rearrange(session.review.switch_view(session.viewer.row.page))
 
 
 def context(session: Session, step: int) -> None:

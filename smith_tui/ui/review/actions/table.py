@@ -20,6 +20,7 @@ ACTIONS: dict[str, Callable[[Session], Awaitable[None] | None]] = {
     "review_approve": deciding.approve,
     "review_reject": deciding.reject,
     "review_reject_with_reason": deciding.ask_for_reason,
+    "review_rehearse": deciding.rehearse,
     "review_always": allowing.begin,
     "review_adjust_rules": allowing.adjust,
     "review_allow_in_conversation": partial(allowing.allow, scope="conversation"),
@@ -30,6 +31,7 @@ ACTIONS: dict[str, Callable[[Session], Awaitable[None] | None]] = {
     "review_edit_externally": editing.externally,
     "review_comment": commenting.begin,
     "review_side_by_side": moving.side_by_side,
+    "review_switch_view": moving.switch_view,
     "review_more_context": partial(moving.context, step=1),
     "review_less_context": partial(moving.context, step=-1),
     "review_help": _show_help,
@@ -52,8 +54,11 @@ ACTIONS: dict[str, Callable[[Session], Awaitable[None] | None]] = {
 
 async def perform(session: Session, action: str) -> None:
     session.notice = None
-    if pending := ACTIONS[action](session):
-        await pending
+    try:
+        if pending := ACTIONS[action](session):
+            await pending
+    except SmithError as error:
+        session.say(str(error), "warning")
 
 
 async def submit(session: Session, text: str) -> None:
