@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import difflib
 import importlib
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,8 +27,8 @@ from smith_tui.agent.restoring import Restorer
 from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
 from smith_tui.agent.templates import Template, templates
 from smith_tui.model.errors import ProviderError, SettingsError, SmithError
-from smith_tui.model.events import Notice
-from smith_tui.model.messages import Image, Origin
+from smith_tui.model.events import Notice, Replied
+from smith_tui.model.messages import Origin
 from smith_tui.model.slash import split_command
 from smith_tui.providers.presets import PRESETS
 from smith_tui.settings.load import Loaded, load
@@ -74,14 +74,16 @@ class Assistant:
     def has_provider(self) -> bool:
         return bool(self.agent.model.origin.provider)
 
-    async def start(self, resume: str | None = None, extra: Sequence[loading.Found] = ()) -> None:
+    async def start(
+        self, resume: str | None = None, extra: Mapping[str, Callable[[Smith], None]] = {}, tracking: bool = True
+    ) -> None:
         """`resume` names a saved conversation; empty is the latest. Raises SmithError if Smith cannot go on."""
         notes: list[str] = []
 
         def read() -> tuple[archive.Opened | None, list[loading.Found]]:
             notes.extend(commit.recover(self.places.journals))
             self.agent.prompt = system_prompt(self.places, notes.append)
-            self.templates = templates(self.places, self.trusted, notes.append)
+            self.read_templates(notes.append)
             opened = None if resume is None else archive.open_saved(self.places, archive.find(self.places, resume))
             return opened, loading.switched_on(self.settings, self.places, self.trusted)
 
@@ -89,27 +91,32 @@ class Assistant:
         if opened:
             self.open(opened)
         core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
-        for plugin in (core, loading.Found("providers", "built in", lambda: _add_presets), *found, *extra):
+        given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
+        for plugin in (core, *given, *found):
             await self._load(plugin)
-        await self.use(self.switchboard.first_choice() or self.agent.model)
+        await self.use(self._earlier_model() or self.switchboard.first_choice() or self.agent.model)
         self._check_tools()
         for note in notes:
             self.warn(note)
-        self.gate.history.start()
+        if tracking:
+            self.gate.history.start()
 
     async def settled(self) -> None:
         """Wait for what plugins start in the background."""
         await asyncio.gather(*self._starting)
 
-    async def say(self, text: str, images: Sequence[Image] = (), piped: str = "") -> None:
+    async def say(self, text: str, images: Sequence[Path] = (), piped: str = "") -> None:
         """Send a message, or run the command of a plugin or a Markdown file that it names."""
-        name, arguments = split_command(text)
+        name, arguments = split_command(text) if text.startswith("/") else ("", "")
         for plugin in reversed(self.plugins.active):
             if name in plugin.commands:
                 return await self.plugins.invoke(plugin, plugin.commands[name].run, arguments)
         if name in self.templates:
             text = self.templates[name].fill(arguments)
         return self.agent.send(await compose(self.gate, self.places.folder, text, self.warn, images, piped))
+
+    def read_templates(self, warn: Callable[[str], None] | None = None) -> None:
+        self.templates = templates(self.places, self.trusted, warn or self.warn)
 
     def warn(self, text: str) -> None:
         self.conversation.emit(Notice(text, "warning"))
@@ -167,6 +174,18 @@ class Assistant:
             await self.plugins.invoke(plugin, setup, smith)
         if not plugin.problem:
             self._starting += [asyncio.create_task(self.plugins.invoke(plugin, start)) for start in plugin.starters]
+
+    def _earlier_model(self) -> Model | None:
+        """A resumed conversation goes on with its model, unless a setting or a flag names one."""
+        settings, events = self.settings, (entry.event for entry in reversed(self.conversation.branch))
+        origin = next((event.message.origin for event in events if isinstance(event, Replied)), None)
+        if origin and not (settings.provider or settings.model or settings.base_url):
+            return (
+                self.switchboard.choose(origin.provider, origin.model)
+                if origin.provider in self.switchboard.ready()
+                else None
+            )
+        return None
 
     def _speaks(self, dialect: str) -> bool:
         return any(dialect in plugin.dialects for plugin in self.plugins.active)

@@ -45,6 +45,10 @@ def switched_on(settings: Settings, places: Places, trusted: bool) -> list[Found
     return [plugin for name, plugin in by_name.items() if settings.plugin.get(name, {}).get("enabled", True)]
 
 
+def given(name: str, setup: object) -> Found:
+    return Found(name, "built in", lambda: setup)
+
+
 def bundled(name: str) -> Found:
     def load() -> ModuleType:
         if name not in (names := bundled_names()):

@@ -1,6 +1,7 @@
 """The loop: ask the model, carry out its calls, and go round until it has no more. It knows nothing of the screen."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field, replace
@@ -66,10 +67,20 @@ class Agent:
         """Do something that must have the conversation to itself. `stop` ends it; messages wait for it."""
         if self.busy:
             work.close()
-            raise SmithError("A turn is running. Wait for it, or stop it with Esc.")
+        self.require_rest()
         self._task = asyncio.create_task(self._reporting(work))
         self._task.add_done_callback(lambda _: self._go_on(work))
         return self._task
+
+    def require_rest(self) -> None:
+        if self.busy:
+            raise SmithError("A turn is running. Wait for it, or stop it with Esc.")
+
+    async def warm_up(self) -> None:
+        """Do now what the first request would otherwise wait for. A failure is left for that request to report."""
+        await asyncio.to_thread(self._specs)
+        with contextlib.suppress(SmithError):
+            await self.model.prepare()
 
     def stop(self) -> None:
         if self._task:

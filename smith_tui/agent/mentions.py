@@ -40,19 +40,19 @@ class _AskedFor:
 
 
 async def compose(
-    gate: Gate, folder: Path, text: str, warn: Callable[[str], None], images: Sequence[Image] = (), piped: str = ""
+    gate: Gate, folder: Path, text: str, warn: Callable[[str], None], images: Sequence[Path] = (), piped: str = ""
 ) -> UserSaid:
     """An `@word` that names no file is just a word."""
     files = FileView(folder, _AskedFor(gate.permissions.rules.hides))
-    attachments: list[Text | Image] = [*images]
-    names = [f"image {number}" for number in range(1, len(images) + 1)]
-    mentions = list(dict.fromkeys(_mentions(text, folder)))
+    attachments: list[Text | Image] = []
+    names = []
+    mentions = list(dict.fromkeys([*(_Mention(str(path)) for path in images), *_mentions(text, folder)]))
     if len(mentions) > MAX_MENTIONS:
         warn(f"Only the first {MAX_MENTIONS} of {len(mentions)} mentioned files were attached.")
     for mention in mentions[:MAX_MENTIONS]:
         try:
             attachments += await _attachments(mention, files)
-            names.append(whole_characters(str(mention)))
+            names.append(whole_characters(Path(mention.path).name if Path(mention.path) in images else str(mention)))
         except ToolError as error:
             warn(f"@{mention} was not attached. {error}")
     text = "\n\n".join(filter(None, [text, piped]))

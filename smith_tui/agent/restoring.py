@@ -14,6 +14,7 @@ from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Landed, Told
+from smith_tui.model.paths import shorten
 from smith_tui.workspace.commit import restore
 
 
@@ -40,6 +41,25 @@ class Restorer:
         """Put the files back as they were before a message. The model is told only if it would not know."""
         plan = lambda: undo.plan_rewind(self.conversation.entries, self.gate.history, turn)  # noqa: E731
         return await self._restore(plan, "Rewind", "undo", "put files back", turn if conversation_too else None)
+
+    async def rewind_conversation(self, turn: int) -> None:
+        """Leave the files. The model, which forgets having changed them, is told which they are."""
+        changed = await self._changed_since(turn)
+        self.conversation.rewind(turn)
+        if changed:
+            names = "\n".join(shorten(path, self.folder) for path in changed[:100])
+            told = f"The user went back in the conversation, and kept later changes to these files:\n{names}"
+            self.conversation.emit(Told(told, "Went back in the conversation. The files stay as they are."))
+
+    async def has_changes_since(self, turn: int) -> bool:
+        return bool(await self._changed_since(turn))
+
+    async def _changed_since(self, turn: int) -> tuple[Path, ...]:
+        try:
+            plan = await asyncio.to_thread(undo.plan_rewind, self.conversation.entries, self.gate.history, turn)
+        except SmithError:
+            return ()
+        return plan.changes.paths
 
     async def review(self, turn: int | None) -> Decision:
         """Review what a turn changed, or the whole conversation. Dropped hunks are reverted."""

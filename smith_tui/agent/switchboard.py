@@ -13,7 +13,7 @@ from smith_tui.model.messages import Origin
 from smith_tui.model.requests import Endpoint
 from smith_tui.providers import catalogue
 from smith_tui.providers.client import Client
-from smith_tui.providers.presets import with_environment
+from smith_tui.providers.presets import vendor_of, with_environment
 from smith_tui.settings.keys import stored_keys
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import ModelSettings, ProviderSettings, Settings
@@ -45,14 +45,23 @@ class Switchboard:
 
     def ready(self) -> list[str]:
         """The providers that the user has a key for, or has set up."""
-        keys = stored_keys(self._places)
+        set_up = (*stored_keys(self._places), *self.configured())
         return [
             name
             for name, source in self.providers().items()
-            if not isinstance(source, Endpoint)
-            or name in (*keys, *self.settings.providers, self._configured)
-            or any(os.environ.get(variable, "").strip() for variable in source.key_variables)
+            if name in set_up
+            or (isinstance(source, Endpoint) and any(os.environ.get(each, "").strip() for each in source.key_variables))
         ]
+
+    def configured(self) -> list[str]:
+        """The providers that the settings name, or a plugin runs itself."""
+        named = (*self.settings.providers, self._configured)
+        return [name for name, source in self.providers().items() if name in named or not isinstance(source, Endpoint)]
+
+    def hosted(self) -> list[str]:
+        """The ready providers that point at their vendor's own service, so that the catalogue speaks for them."""
+        known = self.providers()
+        return [name for name in self.ready() if isinstance(source := known[name], Endpoint) and vendor_of(source)]
 
     def first_choice(self) -> Model | None:
         """What the settings ask for, else the first provider with a key. None if there is nothing to go by."""

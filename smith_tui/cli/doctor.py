@@ -1,0 +1,135 @@
+"""`smith doctor`: check the settings, the key, the server, the model, the terminal, rg and the sandbox."""
+
+import asyncio
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import AsyncIterator, Iterator, Mapping
+from typing import Any, Literal
+
+from smith_tui import __version__
+from smith_tui.agent.switchboard import NO_PROVIDER
+from smith_tui.assembly import Assistant
+from smith_tui.model.errors import SmithError
+from smith_tui.model.events import Notice
+from smith_tui.model.requests import Endpoint
+from smith_tui.providers.addresses import roots, shown
+from smith_tui.providers.keys import find_key
+from smith_tui.settings.keys import stored_keys
+from smith_tui.settings.load import load
+from smith_tui.settings.places import Places
+from smith_tui.ui.drawing.safe import visible
+
+Finding = tuple[Literal["✓", "!", "✗"], str, str]
+_SMALL_WINDOW = 16_000
+
+
+def examine(places: Places, flags: Mapping[str, Any]) -> int:
+    """0 if Smith can work, 1 if the provider fails, 2 if the settings do."""
+
+    async def report() -> int:
+        status = 0
+        async for mark, topic, words in _findings(places, flags):
+            print(f"{mark} {topic:9} {visible(words)}".replace("\n", "\n" + " " * 12), flush=True)
+            status = status or (mark == "✗") * (2 if topic == "settings" else 1)
+        return status
+
+    print(f"Smith {__version__}, Python {platform.python_version()}, {platform.system()}")
+    return asyncio.run(report())
+
+
+async def _findings(places: Places, flags: Mapping[str, Any]) -> AsyncIterator[Finding]:
+    assistant = None
+    notices: list[str] = []
+    try:
+        loaded = load(places, flags)
+        assistant = Assistant(loaded, places)
+        assistant.conversation.listeners.append(lambda e: notices.append(e.text) if isinstance(e, Notice) else None)
+        await assistant.start(tracking=False)
+        path = places.config / "config.toml"
+        yield "✓", "settings", str(path) if path.exists() else f"none yet; they would be in {path}"
+        if loaded.untrusted:
+            yield (
+                "!",
+                "project",
+                "its own settings are not trusted, so they are ignored. Run smith here to review them.",
+            )
+        async for finding in _provider(assistant):
+            yield finding
+        await assistant.settled()
+    except SmithError as error:
+        yield "✗", "settings", str(error)
+    finally:
+        if assistant:
+            await assistant.close()
+    for notice in notices:
+        yield "!", "note", notice
+    for finding in _machine(places):
+        yield finding
+
+
+async def _provider(assistant: Assistant) -> AsyncIterator[Finding]:
+    if not assistant.has_provider:
+        yield "✗", "key", NO_PROVIDER
+        return
+    model = assistant.agent.model
+    name, topic = model.origin.provider, "key"
+    source = assistant.switchboard.providers()[name]
+    try:
+        if isinstance(source, Endpoint):
+            key = await find_key(source, stored_keys(assistant.places).get(name, ""))
+            yield "✓", "key", f"from {key.source}" if key.value else "none is set; a local server needs none"
+        topic = "server"
+        served = {info.id: info for info in await model.provider.models()}
+        where = f" at {shown(roots(source)[0])}" if isinstance(source, Endpoint) else ""
+        yield "✓", "server", f"{name}{where} lists {len(served)} model{'s' * (len(served) != 1)}"
+        topic = "model"
+        await model.prepare()
+    except SmithError as error:
+        yield "✗", topic, str(error)
+        return
+    window = model.window or (served[model.id].context_window if model.id in served else None)
+    size = f"{window:,} tokens of context" if window else "context size unknown; --context-window states it"
+    if model.id not in served:
+        yield "!", "model", f"{model.id} is not in the server's list, which has {', '.join([*served][:5]) or 'nothing'}"
+    elif window and window < _SMALL_WINDOW:
+        yield "!", "model", f"{model.id} has only {size}. Start the server with {_SMALL_WINDOW:,} or more."
+    else:
+        yield "✓", "model", f"{model.id}, {size}"
+
+
+def _machine(places: Places) -> Iterator[Finding]:
+    if not os.isatty(2) or os.environ.get("TERM", "dumb") == "dumb":
+        yield "!", "terminal", "there is none here, so only smith -p works"
+    else:
+        columns, lines = os.get_terminal_size(2)
+        term = os.environ["TERM"]
+        colours = "true" if os.environ.get("COLORTERM") in ("truecolor", "24bit") else "256" if "256" in term else "16"
+        is_small = columns < 80 or lines < 24
+        yield (
+            "!" if is_small else "✓",
+            "terminal",
+            f"{term}, {columns}x{lines}, {colours} colours" + is_small * "; 80x24 is the least",
+        )
+    rg = shutil.which("rg")
+    yield ("✓", "rg", rg) if rg else ("!", "rg", "not found. Search works without it, more slowly; install ripgrep.")
+    yield _sandbox()
+    folder = next(parent for parent in (places.data, *places.data.parents) if parent.exists())
+    if os.access(folder, os.W_OK):
+        yield "✓", "storage", f"{places.data}, {shutil.disk_usage(folder).free // 10**9} GB free"
+    else:
+        yield "!", "storage", f"{folder} cannot be written, so conversations and undo history are not kept"
+
+
+def _sandbox() -> Finding:
+    if platform.system() == "Darwin":
+        return ("✓", "sandbox", "sandbox-exec (untested)") if shutil.which("sandbox-exec") else ("!", "sandbox", "none")
+    if not (bwrap := shutil.which("bwrap")):
+        return "!", "sandbox", "bubblewrap is not installed. The sandbox plugin wants it."
+    trial = subprocess.run([bwrap, "--unshare-all", "--ro-bind", "/", "/", "true"], capture_output=True, text=True)
+    return (
+        ("!", "sandbox", f"bubblewrap cannot start: {trial.stderr.strip()}")
+        if trial.returncode
+        else ("✓", "sandbox", bwrap)
+    )

@@ -1,0 +1,73 @@
+"""Opening the app, and what is printed once it has closed."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from smith_tui.cli.piped import piped_input
+from smith_tui.model.errors import SmithError
+from smith_tui.settings.load import load
+from smith_tui.settings.places import Places
+from smith_tui.ui.launch import Launch
+
+if TYPE_CHECKING:
+    from smith_tui.ui.app import SmithApp
+
+
+def run_app(places: Places, flags: Mapping[str, Any], prompt: str, resume: str | None, pick: bool) -> int:
+    loaded = load(places, flags)
+    _require_terminal()
+    launch = Launch(places, loaded, flags, prompt, _take_pipe(), resume, pick)
+    while (app := _show(launch)).return_value == "tour":
+        if status := run_tour(flags):
+            return status
+    if app.desk and app.desk.conversation.turns and app.return_code != 129:  # after a hang-up nobody reads it
+        print(f"To continue this conversation: smith -r {app.desk.conversation.id}")
+    return app.return_code or 0
+
+
+def run_tour(flags: Mapping[str, Any]) -> int:
+    from smith_tui.cli.tour.project import tour
+
+    _require_terminal()
+    _take_pipe()
+    with tour(flags.get("theme")) as launch:
+        return _show(launch).return_code or 0
+
+
+def _show(launch: Launch) -> "SmithApp":
+    # Repaints otherwise wait for a 60 Hz timer. Textual reads this when it is imported.
+    os.environ.setdefault("TEXTUAL_FPS", "500")
+    from smith_tui.ui.app import SmithApp
+
+    app = SmithApp(launch)
+
+    async def show() -> None:
+        try:
+            await app.run_async()
+        finally:
+            await app.close()
+
+    asyncio.run(show())
+    if app.failure:
+        raise app.failure
+    return app
+
+
+def _require_terminal() -> None:
+    if not os.isatty(2):
+        raise SmithError("The app needs a terminal. For a run without one, use smith -p PROMPT.")
+
+
+def _take_pipe() -> str:
+    """Read piped input, and then take the keys from the terminal."""
+    if os.isatty(0):
+        return ""
+    piped = piped_input()
+    terminal = os.open(os.ttyname(2), os.O_RDWR)
+    os.dup2(terminal, 0)
+    os.close(terminal)
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    return piped

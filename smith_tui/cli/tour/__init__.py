@@ -1,0 +1,1 @@
+"""`smith --demo`: a scripted model at work in a temporary project."""

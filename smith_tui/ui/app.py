@@ -1,0 +1,164 @@
+"""The app: it composes the widgets and routes events. What keys and commands do lives elsewhere."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any, Literal
+
+from textual import events as ui
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.notifications import SeverityLevel
+
+from smith_tui.model import events
+from smith_tui.model.errors import SmithError
+from smith_tui.ui import keys
+from smith_tui.ui.bars.activity import ActivityLine
+from smith_tui.ui.bars.hints import HintLine, Hints
+from smith_tui.ui.bars.status import Status, StatusLine
+from smith_tui.ui.bars.tray import Tray
+from smith_tui.ui.chat.pane import ChatPane
+from smith_tui.ui.composer.composer import Composer
+from smith_tui.ui.launch import Launch
+from smith_tui.ui.terminal.background import BackgroundReported
+from smith_tui.ui.terminal.driver import driver_class
+from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.wardrobe import Wardrobe
+
+if TYPE_CHECKING:
+    from smith_tui.assembly import Assistant
+    from smith_tui.ui.desk import Desk
+    from smith_tui.ui.reviews import Reviews
+
+_NARROW = 110
+
+
+class Draft(Composer):
+    """The composer, which tells the app of every change."""
+
+    app: "SmithApp"
+
+    def show_change(self) -> None:
+        super().show_change()
+        self.app.draft_changed()
+
+    def press(self, key: ui.Key) -> bool:
+        return not (key.character == "?" and self.is_blank() and self.app.desk) and super().press(key)
+
+
+class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
+    """It paints with only these widgets. The agent and all that needs it load afterwards, and become the `desk`."""
+
+    CSS_PATH = "smith.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = "Composer"
+
+    def __init__(self, launch: Launch) -> None:
+        settings, places = launch.loaded.settings, launch.places
+        self.wardrobe = Wardrobe(self, places.config, settings.theme)
+        super().__init__(self.wardrobe.first(), driver_class=driver_class(settings.kitty_keyboard))
+        self.launch = launch
+        self.reviews: Reviews | None = None
+        self.assistant: Assistant | None = None
+        self.desk: Desk | None = None
+        self.failure: BaseException | None = None
+        """Why the app ended, if not by request."""
+        self.inbox: asyncio.Queue[Composer.Sent] = asyncio.Queue()
+        """What the user sent, in order. It waits here until the desk is ready."""
+        self.keymap = keys.Keymap(settings.keys)
+        self.chat = ChatPane(places.folder)
+        self.panes = Container(self.chat, id="panes")
+        self.tray = Tray()
+        self.activity = ActivityLine()
+        history = places.project_state / "history.jsonl"
+        self.composer = Draft(places.folder, history, self._commands, self._take_back, keys=settings.keys)
+        self.hint_line = HintLine(self._hints)
+        self.status_line = StatusLine(Status(places.folder, settings.mode, settings.model))
+        self._was_blank = True
+
+    def compose(self) -> ComposeResult:
+        yield from (self.panes, self.tray, self.activity, self.composer, self.hint_line, self.status_line)
+
+    def on_mount(self) -> None:
+        self.main_screen = self.screen
+        self.call_after_refresh(lambda: self.run_worker(self._serve()))
+
+    def on_resize(self, event: ui.Resize) -> None:
+        self.set_class(event.size.width < _NARROW, "-narrow")
+
+    def on_composer_sent(self, sent: Composer.Sent) -> None:
+        self.inbox.put_nowait(sent)
+
+    def on_background_reported(self, background: BackgroundReported) -> None:
+        self.wardrobe.suit(background.light)
+
+    def on_chat_pane_selected(self, selected: ChatPane.Selected) -> None:
+        if self.desk:
+            self.desk.copy(selected.text)
+
+    def on_chat_pane_browse_ended(self) -> None:
+        self.composer.focus()
+
+    def on_descendant_focus(self) -> None:
+        self.hint_line.repaint()
+
+    def on_key(self, event: ui.Key) -> None:
+        if self.screen is self.main_screen and keys.press(self, event):
+            event.prevent_default()
+
+    def draft_changed(self) -> None:
+        if self.reviews:
+            self.reviews.draft_changed()
+        if self._was_blank != self.composer.is_blank():
+            self._was_blank = not self._was_blank
+            self.hint_line.repaint()
+
+    def notify(self, message: str, *, severity: SeverityLevel = "information", **_: Any) -> None:
+        """Passing news goes to the hint line. What the user may need to read twice stays in the chat."""
+        if severity == "information":
+            self.hint_line.flash(message)
+        else:
+            self.chat.show(events.Notice(message, severity))
+            self.chat.follow()
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        self.run_worker(self.reporting(work))
+
+    async def reporting(self, work: Coroutine[Any, Any, object]) -> None:
+        try:
+            await work
+        except SmithError as error:
+            self.notify(str(error), severity="warning")
+
+    async def close(self) -> None:
+        """Call once the app has ended."""
+        if self.assistant:
+            if self.desk:
+                self.desk.leave()
+            await self.assistant.close()
+
+    async def _serve(self) -> None:
+        try:
+            await asyncio.to_thread(__import__, "smith_tui.ui.starting")
+            from smith_tui.ui.starting import serve
+
+            await serve(self)
+        except SmithError as error:
+            self.failure = error
+            self.exit()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback with every local variable, keys among them."""
+        self.failure = self.failure or getattr(error, "error", error)
+        self._exception = self._exception or error
+        self._exception_event.set()
+        self._return_code = 1
+        self._close_messages_no_wait()
+
+    def _commands(self) -> list[tuple[str, str]]:
+        return self.desk.commands() if self.desk else []
+
+    def _take_back(self) -> str | None:
+        return self.desk.take_back() if self.desk else None
+
+    def _hints(self) -> Hints:
+        return keys.hints(self)
