@@ -1,6 +1,6 @@
 """Which rows are in view. The position is a place in the text, so nothing above it is ever measured."""
 
-from itertools import islice
+from itertools import accumulate, islice
 
 from smith_tui.ui.chat.layout import Layout, Place, Placed
 
@@ -11,6 +11,7 @@ class Viewport:
         self.top: Place | None = None
         """None while the view follows the end."""
         self._layout = layout
+        self._rough_tops: list[int] = []
 
     def rows(self) -> list[Placed]:
         if self.top is not None:
@@ -54,10 +55,12 @@ class Viewport:
         """The rows of the scroll indicator, from guessed heights."""
         if self.top is None:
             return range(0)
-        heights = [entry.rough_height() for entry in self._layout.entries]
-        entry, block = self.top[:2]
-        above = sum(heights[:entry]) + heights[entry] * max(0, block - 1) / len(self._layout.blocks(entry))
-        total = max(sum(heights), above + self.height + 1)
+        entries, (entry, block) = self._layout.entries, self.top[:2]
+        if len(self._rough_tops) != len(entries):  # otherwise it is the last entry that grows
+            self._rough_tops = [0, *accumulate(each.rough_height() for each in entries[:-1])]
+        passed = max(0, block - 1) / len(self._layout.blocks(entry))
+        above = self._rough_tops[entry] + entries[entry].rough_height() * passed
+        total = max(self._rough_tops[-1] + entries[-1].rough_height(), above + self.height + 1)
         length = max(1, int(self.height * self.height / total))
         start = round((self.height - length) * above / (total - self.height))
         return range(start, start + length)

@@ -26,6 +26,8 @@ class Completion:
         self._answered: Mention | None = None
         """What the menu's paths were found for. While a search runs, the last menu stays up."""
         self._search: asyncio.Task[None] | None = None
+        self._awaiting: Buffer | None = None
+        """Gets the best path when the search ends, unless another key comes first."""
 
     def follow(self, buffer: Buffer) -> None:
         earlier, menu = self._mention, self.menu
@@ -41,7 +43,7 @@ class Completion:
     def close(self) -> None:
         if self._search:
             self._search.cancel()
-        self.menu = self._mention = self._answered = self._search = None
+        self.menu = self._mention = self._answered = self._search = self._awaiting = None
 
     def stop(self) -> None:
         self.close()
@@ -51,8 +53,7 @@ class Completion:
         """Put the selected choice in the text. False if nothing is being completed."""
         if not (self.menu or self._mention):
             return False
-        if choice := self._selected():
-            self._accept(choice, buffer)
+        self._choose(buffer)
         return True
 
     def enter(self, buffer: Buffer) -> bool:
@@ -60,15 +61,20 @@ class Completion:
         mention = self._mention
         if not self.menu or (mention and not self.menu.moved and mention.is_whole(self._folder)):
             return False
-        if choice := self._selected():
-            self._accept(choice, buffer)
-        return bool(choice and mention)
+        return self._choose(buffer) and bool(mention)
 
-    def _selected(self) -> Choice | None:
+    def _choose(self, buffer: Buffer) -> bool:
+        """False if there is nothing to choose."""
         if self._mention and self._mention != self._answered:
             # The key came before the search ended, and must not take a choice meant for fewer letters.
+            if not self._files.is_quick(self._mention.query):
+                self._awaiting = buffer
+                return True
             self._show(self._mention, self._files.find_now(self._mention.query))
-        return self.menu.choices[self.menu.selected] if self.menu and self.menu.choices else None
+        if not (self.menu and self.menu.choices):
+            return False
+        self._accept(self.menu.choices[self.menu.selected], buffer)
+        return True
 
     def _accept(self, choice: Choice, buffer: Buffer) -> None:
         if mention := self._mention:
@@ -92,6 +98,9 @@ class Completion:
     async def _find(self, mention: Mention) -> None:
         async for paths in self._files.find(mention.query):
             self._show(mention, paths)
+            if buffer := self._awaiting:
+                self._awaiting = None
+                self._choose(buffer)
             self._changed()
 
     def _show(self, mention: Mention, paths: Sequence[str]) -> None:

@@ -252,7 +252,7 @@ class Composer(Editor):
         elif row == shown[0]:
             sign, role = "↑", "faint"
         else:
-            sign, role = "↓" if row == shown[-1] < len(self._rows.spans) - 1 else " ", "faint"
+            sign, role = "↓" if row == shown[-1] < self._rows.count - 1 else " ", "faint"
         return [Segment(f"{sign} ", self.looks.style(role))]
 
     def hint(self) -> str:

@@ -6,6 +6,7 @@ characters on to the terminal.
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -131,13 +132,13 @@ class Editor(LineView, can_focus=True):
 
     def click(self, at: Offset) -> None:
         rows = self._wrapped()
-        self.buffer.move_to(rows.offset_at(min(self._top + at.y, len(rows.spans) - 1), at.x - self.GUTTER))
+        self.buffer.move_to(rows.offset_at(min(self._top + at.y, rows.count - 1), at.x - self.GUTTER))
 
     def move_rows(self, step: int) -> bool:
         """False if the cursor is already on the first or last row."""
         rows, cursor = self._wrapped(), self.buffer.cursor
         row = rows.row_of(cursor) + step
-        if not 0 <= row < len(rows.spans):
+        if not 0 <= row < rows.count:
             return False
         column = self._goal[1] if self._goal and self._goal[0] == cursor else rows.column_of(cursor)
         self.buffer.move_to(rows.offset_at(row, column))
@@ -158,7 +159,7 @@ class Editor(LineView, can_focus=True):
             self.refresh(layout=True)
 
     def wanted_height(self, width: int) -> int:
-        return min(len(self._wrapped(width).spans), self.max_height, max(self.app.size.height // 2, 1))
+        return min(self._wrapped(width).count, self.max_height, max(self.app.size.height // 2, 1))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         self._height = self.wanted_height(width)
@@ -174,8 +175,8 @@ class Editor(LineView, can_focus=True):
         cursor_row = rows.row_of(self.buffer.cursor)
         if self._following:
             self._top = min(max(self._top, cursor_row - height + 1), cursor_row)
-        self._top = max(min(self._top, len(rows.spans) - height), 0)
-        shown = range(self._top, min(self._top + height, len(rows.spans)))
+        self._top = max(min(self._top, rows.count - height), 0)
+        shown = range(self._top, min(self._top + height, rows.count))
         if self.has_focus and cursor_row in shown:
             # Input methods open their window at the terminal's own cursor. Rows above the text belong to a subclass.
             y = self.size.height - height + cursor_row - self._top
@@ -196,11 +197,17 @@ class Editor(LineView, can_focus=True):
             hint = shorten([Segment(one_line(self.hint()) or " ", style("faint"))], rows.width)
             return mark(hint, 0, 1, style("text cursor")) if self.has_focus else hint
         cursor = self.buffer.cursor if self.has_focus and rows.row_of(self.buffer.cursor) == row else None
+        first, last = rows.span(row)
+        pieces = rows.glyphs(row)
+        if rows.is_plain(row):  # whole runs, rather than a character at a time
+            edges = {*chain(*chips), *(() if cursor is None else (cursor, cursor + 1))}
+            cuts = sorted({first, last, *(edge for edge in edges if first < edge < last)})
+            pieces = ((start, rows.text[start:end]) for start, end in pairwise(cuts))
         segments = []
-        for offset, shown in rows.glyphs(row):
+        for offset, shown in pieces:
             role = "panel accent" if any(start <= offset < end for start, end in chips) else "text"
             segments.append(Segment(shown, style(f"{role} cursor" if offset == cursor else role)))
-        if cursor == rows.spans[row][1]:
+        if cursor == last:
             segments.append(Segment(" ", style("text cursor")))
         return list(Segment.simplify(segments))
 

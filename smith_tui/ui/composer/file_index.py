@@ -19,6 +19,7 @@ _MAX_OUTSIDE = 5000
 # Python runs one thread at a time, so a thread would delay each step of a key's echo. Short batches with a
 # pause between them delay it less.
 _BATCH = 1000
+_AT_ONCE = 10_000
 _PAUSE = 0.001
 _ECHO_FIRST = 0.01
 
@@ -62,6 +63,10 @@ class FileIndex:
             else:
                 return
 
+    def is_quick(self, query: str) -> bool:
+        """Whether `find_now` would go unnoticed."""
+        return len(self._paths) <= _AT_ONCE or query.startswith(_OUTSIDE)
+
     def find_now(self, query: str) -> list[str]:
         ranking = Ranking(query)
         ranking.add(self._beside(query) if query.startswith(_OUTSIDE) else self._paths)
@@ -79,21 +84,22 @@ class FileIndex:
 
     async def _list(self) -> None:
         first, started = not self._paths, time.monotonic()
-        shown_at, count = started, 0
+        count = 0
         by_size: defaultdict[tuple[bool, int, int], list[str]] = defaultdict(list)
         if first:
             self.note = "Listing files…"
         paths = _walk(self._folder)
         note = ""
-        while batch := await asyncio.to_thread(list, islice(paths, _BATCH // 4)):
+        while batch := await asyncio.to_thread(list, islice(paths, _BATCH // 2)):
             for path in batch:
                 by_size[path.startswith("."), path.count("/", 0, -1), len(path)].append(path)
             count += len(batch)
             if count >= MAX_PATHS or time.monotonic() > started + MAX_SECONDS:
                 note = f"Only the first {count:,} paths are searched · start with ./ to go folder by folder"
                 break
-            if first and time.monotonic() > shown_at + 0.2:
-                self._paths, shown_at = _in_order(by_size), time.monotonic()
+            # Each list is searched anew, so it must have grown by much.
+            if first and time.monotonic() > started + 0.2 and count > 3 * len(self._paths):
+                self._paths = _in_order(by_size)
         self._paths, self.note = _in_order(by_size), note
         # A large project is listed less often.
         self._fresh_until = time.monotonic() + FRESH_SECONDS + 10 * (time.monotonic() - started)

@@ -69,7 +69,8 @@ class Menu:
             for offset, character in enumerate(choice.label[start : start + width], start)
         )
         gap = " " * (column - cell_len(choice.label) + 2)
-        segments.append(Segment(choice.description and gap + choice.description, looks.style(f"{ground} muted")))
+        quiet = plain if index == self.selected else looks.style("surface muted")
+        segments.append(Segment(choice.description and gap + choice.description, quiet))
         return _row(segments, ground, width, looks)
 
 

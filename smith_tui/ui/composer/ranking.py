@@ -1,7 +1,8 @@
 """Which paths a few typed letters most likely mean."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import compress
 
 LIMIT = 50
 _SCORED = 200
@@ -23,9 +24,9 @@ class Ranking:
         self._scattered_in_name: list[str] = []
         self._scattered: list[str] = []
 
-    def add(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            if self._holds_letters(lower := path.lower()) and len(tier := self._tier(lower)) < _SCORED:
+    def add(self, paths: Sequence[str]) -> None:
+        for path in compress(paths, map(self._holds_letters, map(str.lower, paths))):
+            if len(tier := self._tier(path.lower())) < _SCORED:
                 tier.append(path)
 
     def best(self) -> list[str]:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate, repeat
 
 from rich.cells import cell_len
 
@@ -17,20 +18,35 @@ class Rows:
 
     def __init__(self, text: str, width: int) -> None:
         self.text, self.width = text, width
-        self.spans: list[tuple[int, int]] = []
-        offset = 0
-        for line in text.split("\n"):
-            self.spans += [(offset + start, offset + end) for start, end in _wrap(line, max(width - 1, 1))]
-            offset += len(line) + 1
+        lines = text.split("\n")
+        self._wrapped = list(map(_wrap, lines, repeat(max(width - 1, 1))))
+        self._first_rows = [0, *accumulate(map(len, self._wrapped))]
+        self._characters_before = [0, *accumulate(map(len, lines))]
+        """Of each line, not counting line feeds."""
+        self.count = self._first_rows[-1]
+
+    def span(self, row: int) -> tuple[int, int]:
+        line = bisect_right(self._first_rows, row) - 1
+        start, end = self._wrapped[line][row - self._first_rows[line]]
+        offset = self._characters_before[line] + line
+        return offset + start, offset + end
 
     def row_of(self, offset: int) -> int:
-        return bisect_right(self.spans, offset, key=lambda span: span[0]) - 1
+        return bisect_right(range(self.count), offset, key=lambda row: self.span(row)[0]) - 1
 
     def column_of(self, offset: int) -> int:
-        return sum(cell_len(shown) for start, shown in self.glyphs(self.row_of(offset)) if start < offset)
+        row = self.row_of(offset)
+        if self.is_plain(row):
+            return offset - self.span(row)[0]
+        return sum(cell_len(shown) for start, shown in self.glyphs(row) if start < offset)
+
+    def is_plain(self, row: int) -> bool:
+        """Each of its characters is drawn as itself, in one cell."""
+        text = self.text[slice(*self.span(row))]
+        return text.isascii() and text.isprintable()
 
     def offset_at(self, row: int, column: int) -> int:
-        end = self.spans[row][1]
+        end = self.span(row)[1]
         for start, shown in self.glyphs(row):
             column -= cell_len(shown)
             if column < 0:
@@ -40,7 +56,7 @@ class Rows:
 
     def glyphs(self, row: int) -> Iterator[tuple[int, str]]:
         """Each character's offset, and what is drawn for it."""
-        first, last = self.spans[row]
+        first, last = self.span(row)
         text = self.text[first:last]
         return ((first + start, _shown(text[start:end])) for start, end in graphemes.spans(text))
 

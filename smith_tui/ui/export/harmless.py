@@ -17,10 +17,13 @@ class _Parser(MarkdownIt):
         return True
 
 
+_PARSER = _Parser("commonmark", {"html": False, "maxNesting": 100})
+_PARSER.enable(["table", "strikethrough"]).disable("reference")
+
+
 def parse(markdown: str) -> list[Token]:
     """Raw HTML is text. So are images, and links to anything but the web and mail."""
-    parser = _Parser("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
-    tokens = parser.disable("reference").parse(as_text(markdown))
+    tokens = _PARSER.parse(as_text(markdown))
     for token in tokens:
         if token.children:
             token.children = list(_inline(token.children))

@@ -28,6 +28,7 @@ from smith_tui.ui.theme import DEFAULT, Theme, load_theme
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
 _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]*")
 _SUBJECT_WIDTH = 60
+_WRITER = MarkdownIt("commonmark", {"breaks": True})
 
 
 def to_html(entries: Sequence[Entry], title: str, folder: Path) -> str:
@@ -83,8 +84,7 @@ def _markdown(markdown: str) -> str:
             lines = highlight(token.content.removesuffix("\n").split("\n"), language_in(token.info), _numbered_theme())
             code = "\n".join(map(_spans, lines))
             tokens[index] = Token("html_block", "", 0, content=f"<pre><code>{code}</code></pre>\n")
-    writer = MarkdownIt("commonmark", {"breaks": True})
-    return str(writer.renderer.render(tokens, writer.options, {}))
+    return str(_WRITER.renderer.render(tokens, _WRITER.options, {}))
 
 
 def _diffs(landed: Landed, page: Page) -> str:
@@ -102,6 +102,7 @@ def _spans(segments: Iterable[Segment]) -> str:
     return "".join(text if names in ("", "text") else f'<span class="{names}">{text}</span>' for text, names in pieces)
 
 
+@cache
 def _classes(style: Style | None) -> str:
     colours = (("", style.color), ("on-", style.bgcolor)) if style else ()
     return " ".join(prefix + COLORS[colour.triplet.blue] for prefix, colour in colours if colour and colour.triplet)

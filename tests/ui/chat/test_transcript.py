@@ -191,7 +191,7 @@ def test_changes_from_no_running_call_stand_alone(call_id):
 def test_the_users_comments_show_under_a_change_that_landed():
     told = feedback.on_remarks(Decision(None, "one\ntwo", (Comment("rename", FOLDER / "a.py", 3),)), FOLDER)
     rows = drawn(ended("1", "edit", f"Done.\n\n{told}", "a.py", feedback=told))
-    assert words(rows)[1:] == ["› one", "two", "- a.py, line 3: rename"]
+    assert words(rows)[1:] == ["› one", "two", "› a.py, line 3: rename"]
 
 
 def test_a_refusal_by_a_rule_says_which():
@@ -216,3 +216,9 @@ def test_a_preview_does_not_repeat_the_summary():
 )
 def test_every_dialect_shows_the_file_that_is_being_written(name, arguments):
     assert words(drawn(*(CallDelta(0, name, character) for character in arguments))) == [f"◌ {name} a.py …"]
+
+
+@pytest.mark.parametrize("text", ["[/x]", "[a=b,", "list[int] [bold]x[/]"])
+def test_what_looks_like_markup_is_text_in_a_command_a_path_and_output(text):
+    rows = drawn(said(text), replied(text), ended("1", "bash", text, text), Landed((changed(text),), "undo"))
+    assert "\n".join(rows).count(text) == 5

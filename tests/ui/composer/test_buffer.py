@@ -59,7 +59,7 @@ def test_undo_takes_back_a_word_at_a_time():
 def test_rows_lose_nothing_and_have_a_cell_for_every_cursor_position(text, width):
     text *= 4
     rows = Rows(text, width)
-    assert "".join(text[start:end] for start, end in rows.spans) == text.replace("\n", "")
+    assert "".join(text[start:end] for start, end in map(rows.span, range(rows.count))) == text.replace("\n", "")
     for offset in [0, *(end for _, end in graphemes.spans(text))]:
         row, column = rows.row_of(offset), rows.column_of(offset)
         assert rows.offset_at(row, column) == offset

@@ -210,6 +210,17 @@ async def test_large_folder_is_listed_in_part_and_says_so(app, project, monkeypa
     await app.shows("Only the first")
 
 
+async def test_in_a_large_project_an_early_tab_waits_for_the_search_but_typing_does_not(app, monkeypatch):
+    monkeypatch.setattr(file_index, "_AT_ONCE", 0)
+    monkeypatch.delattr(file_index.FileIndex, "find_now")
+    await app.type("@")
+    await app.shows("src/")
+    await app.type("pyi\t")
+    await app.shows("› @src/app.pyi")
+    await app.type("@ap\tp.")
+    await app.shows("▸ src/app.py\n  src/app.pyi\n› @src/app.pyi @app.")
+
+
 async def test_new_file_is_offered_once_the_list_is_stale(app, project, monkeypatch):
     monkeypatch.setattr(file_index, "FRESH_SECONDS", -1000)
     await app.type("@")

@@ -31,6 +31,14 @@ async def test_copy_is_not_claimed_when_the_tool_fails(xclip):
     assert (await copy(App(), "hello")).startswith("Not copied")
 
 
+async def test_copy_over_ssh_goes_through_tmux_and_is_not_claimed(xclip, monkeypatch):
+    monkeypatch.setenv("SSH_CONNECTION", "set")
+    monkeypatch.setenv("TMUX", "set")
+    xclip.rename(xclip.with_name("tmux"))
+    assert "does not confirm" in await copy(App(), "héllo")
+    assert xclip.with_name("copied").read_text() == "héllo"
+
+
 @pytest.mark.parametrize(
     ("given", "saved", "result"),
     [

@@ -36,7 +36,8 @@ _SUBJECT = re.compile(
     r'"(?:\w*(?:path|file)|command|cmd|pattern|url)"\s*:\s*"((?:[^"\\]|\\.)*)|\*\*\* \w+ File: ([^\\\n]*)'
 )
 _ESCAPE = re.compile(r'\\(["\\/n])')
-_REMARKS = re.compile(r"^(?:Their reason: |The user's comments:\n)(.*)", re.MULTILINE | re.DOTALL)
+_REMARKS = re.compile(r"^(?:Their reason: |The user's comments:\n- )(.*)", re.MULTILINE | re.DOTALL)
+_NEXT_COMMENT = re.compile(r"\n(?:The user's comments:\n)?- ")
 _SAID_BY_SUMMARY = re.compile(r"\A\(no output\)\Z|(?:\A|\n\n)Command exited with code \d+\Z")
 _SUBJECT_WITHIN = 1000
 _LIVE_CHARACTERS = 16_000
@@ -118,7 +119,7 @@ class Call(Entry):
             blocks += self._preview()
         for landed in self._landed:
             blocks += changes.diffs(landed, expanded, named=own_file is None)
-        return blocks
+        return blocks if expanded else blocks + self._remarks()
 
     def _preview(self) -> list[Block]:
         if not (ended := self._ended):
@@ -130,9 +131,13 @@ class Call(Entry):
         elif text and ended.status in ("failed", "rejected"):
             role = "error" if ended.status == "failed" else "muted"
             blocks = [output.quoted(text.lstrip().partition("\n")[0][:300], "words", role)]
-        if found := _REMARKS.search(ended.feedback):
-            blocks.append(Plain(found[1].replace("The user's comments:\n", ""), "text", "  › ", "    ", "key"))
         return blocks
+
+    def _remarks(self) -> list[Block]:
+        """The user's reason and comments, out of what the model was told."""
+        found = _REMARKS.search(self._ended.feedback) if self._ended else None
+        remarks = _NEXT_COMMENT.split(found[1]) if found else []
+        return [Plain(remark, "text", "  › ", "    ", "key") for remark in remarks]
 
     def _output(self) -> str:
         return printed(self._ended.result) if self._ended else output.as_printed(self._live)
