@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check screenshots
+RELEASES ?= rich 13.0.0 14.0.0  pyparsing 3.0.9 3.2.0  pywin32-ctypes 0.2.0 0.2.3
+
+.PHONY: run test check screenshots replay local-model sdks
 
 run: .venv/ready ## Open Smith; pass flags as ARGS="--demo"
 	@$(BIN)/smith $(ARGS)
@@ -17,6 +19,17 @@ check: .venv/ready ## Lint, types and the direction of imports
 
 screenshots: .venv/ready ## Remake screenshots/ from the real app
 	PYTHONPATH=tests $(BIN)/python screenshots/remake.py
+
+replay: .venv/ready ## Replay real releases as edits; RELEASES="NAME OLD NEW ..."
+	PYTHONPATH=tests $(BIN)/python tests/real/replay_release.py $(RELEASES)
+
+local-model: .venv/ready ## A real model writes a file; ARGS="MODEL.gguf [--server PATH] [--template FILE]"
+	PYTHONPATH=tests $(BIN)/python tests/real/local_model.py $(ARGS)
+
+sdks: ## Check requests and test streams against the vendors' SDK types
+	$(PYTHON) -m venv .venv/sdks
+	.venv/sdks/bin/python -m pip install --quiet . anthropic google-genai groq mistralai openai
+	PYTHONPATH=.:tests .venv/sdks/bin/python tests/real/check_against_sdks.py
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,17 +1,20 @@
 """The public Python surface, for plugins and for embedding. Everything else in `smith_tui` is internal."""
 
 from smith_tui.agent.handle import Smith
+from smith_tui.agent.loading import skill_folders
 from smith_tui.agent.plugins import Call
 from smith_tui.agent.tool import Arguments, Tool, tool
 from smith_tui.assembly import embed
-from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress
+from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress, Rehearsal
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.events import Event
 from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResult, Usage, UserMessage
 from smith_tui.model.requests import Request
+from smith_tui.settings.front_matter import read_markdown
 from smith_tui.workspace.editing.file import File
 from smith_tui.workspace.limits import counted
+from smith_tui.workspace.process import Process
 from smith_tui.workspace.search.content import Query
 from smith_tui.workspace.search.results import Line
 from smith_tui.workspace.view import FileView
@@ -32,8 +35,10 @@ __all__ = [
     "FileView",
     "Image",
     "Line",
+    "Process",
     "Progress",
     "Query",
+    "Rehearsal",
     "Request",
     "Smith",
     "SmithError",
@@ -45,5 +50,7 @@ __all__ = [
     "UserMessage",
     "counted",
     "embed",
+    "read_markdown",
+    "skill_folders",
     "tool",
 ]

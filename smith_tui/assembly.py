@@ -13,7 +13,7 @@ from smith_tui.agent import archive, context, loading
 from smith_tui.agent.calls import Calls
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.gate import Gate
-from smith_tui.agent.handle import Smith
+from smith_tui.agent.handle import Host, Smith
 from smith_tui.agent.job import Job
 from smith_tui.agent.log import Log
 from smith_tui.agent.loop import Agent
@@ -22,6 +22,7 @@ from smith_tui.agent.models import Model
 from smith_tui.agent.nesting import PROGRAM, Nesting
 from smith_tui.agent.permissions import Permissions
 from smith_tui.agent.plugins import Plugin, Plugins
+from smith_tui.agent.processes import Processes
 from smith_tui.agent.prompt import system_prompt
 from smith_tui.agent.restoring import Restorer
 from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
@@ -67,7 +68,8 @@ class Assistant:
             wants=lambda name: settings.tools is None or name in settings.tools,
         )
         self.templates: dict[str, Template] = {}
-        self._nesting = Nesting(self.agent, self.find_model)
+        self.processes = Processes(self.gate, self.conversation, places.output)
+        self._host = Host(self.agent, Nesting(self.agent, self.find_model), self.processes, self.trusted, self._require)
         self._starting: list[asyncio.Task[None]] = []
 
     @property
@@ -93,7 +95,9 @@ class Assistant:
         core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
         given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
         for plugin in (core, *given, *found):
-            await self._load(plugin)
+            if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it
+                await self._load(plugin)
+        self.plugins.all[0].finishers.append(self.processes.settle)
         await self.use(self._earlier_model() or self.switchboard.first_choice() or self.agent.model)
         self._check_tools()
         for note in notes:
@@ -110,7 +114,7 @@ class Assistant:
         name, arguments = split_command(text) if text.startswith("/") else ("", "")
         for plugin in reversed(self.plugins.active):
             if name in plugin.commands:
-                return await self.plugins.invoke(plugin, plugin.commands[name].run, arguments)
+                return await self.plugins.command(plugin, plugin.commands[name], arguments)
         if name in self.templates:
             text = self.templates[name].fill(arguments)
         return self.agent.send(await compose(self.gate, self.places.folder, text, self.warn, images, piped))
@@ -124,7 +128,7 @@ class Assistant:
     async def use(self, model: Model) -> None:
         """Talk to this model from the next request on, in its dialect."""
         if not self._speaks(model.dialect) and model.dialect in loading.bundled_names():
-            await self._load(loading.bundled(model.dialect))
+            await self._require(model.dialect)
         if not self._speaks(model.dialect):
             known = {*loading.DIALECTS, *(name for plugin in self.plugins.active for name in plugin.dialects)}
             raise SettingsError(f'There is no dialect "{model.dialect}". The dialects are {", ".join(sorted(known))}.')
@@ -146,9 +150,10 @@ class Assistant:
             self.warn(warning)
 
     def handle(self, name: str, origin: str) -> Smith:
-        plugin = Plugin(name, origin, self.settings.plugin.get(name, {}))
+        servers = {"servers": self.settings.mcp} if name == "mcp" else {}
+        plugin = Plugin(name, origin, {**self.settings.plugin.get(name, {}), **servers})
         self.plugins.all.append(plugin)
-        return Smith(plugin, self.agent, self._nesting)
+        return Smith(plugin, self._host)
 
     async def close(self) -> None:
         self.agent.take_back()
@@ -157,11 +162,19 @@ class Assistant:
             task.cancel()
         await self.agent.idle()
         await self.plugins.close()
+        await self.processes.close()
         await self.switchboard.close()
         self.gate.history.close()
         shell.end_background()
         if self.conversation.log:
             self.conversation.log.close()
+
+    async def _require(self, name: str) -> None:
+        if not self._has(name):
+            await self._load(loading.bundled(name))
+
+    def _has(self, name: str) -> bool:
+        return any(plugin.name == name for plugin in self.plugins.all)
 
     async def _load(self, found: loading.Found) -> None:
         smith = self.handle(found.name, found.origin)

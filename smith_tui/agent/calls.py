@@ -23,7 +23,10 @@ from smith_tui.workspace.view import FileView
 Stack = dict[Job, ChangeSet]
 """Changes planned on top of each other, in order."""
 
+_STOPPED_MIDWAY = "The user stopped this call part of the way. No change of its landed."
+
 current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
+current_calls: "ContextVar[Calls | None]" = ContextVar("current_calls", default=None)
 
 
 @dataclass(frozen=True)
@@ -71,27 +74,25 @@ class Calls:
         action = None
         with self._failing(job):
             action = await self._plan(job)
-            match action:
-                case Answer():
-                    job.settle(action)
-                case Command():
-                    await self.gate.run(action, job)
-                case ChangeSet():
-                    await self._review({job: action}, self._plan_stack)
-                case ExternalCall():
-                    await self.follow(await self.gate.call(action, job), job)
+            await self._carry_out(action, job)
         await self._end(job, action)
 
-    async def follow(self, outcome: Answer | ChangeSet | None, job: Job) -> None:
-        """Deal with what an external call gave."""
-        if isinstance(outcome, ChangeSet):
-            changes = await self.plugins.guard(Call(job.call.name, job.arguments, outcome))
-            if not isinstance(changes, ChangeSet):
-                raise ToolError("A plugin replaced these changes with something else, so nothing was written.")
-            self.gate.rule_on(changes, job)
-            await self._review({job: changes}, None)
-        elif outcome is not None:
-            job.settle(outcome)
+    async def _carry_out(self, action: Action, job: Job, planned: bool = True) -> None:
+        match action:
+            case Answer():
+                job.settle(action)
+            case Command():
+                await self.gate.run(action, job)
+            case ChangeSet():
+                await self._review({job: action}, self._plan_stack if planned else None)
+            case ExternalCall():
+                outcome = await self.gate.call(action, job)
+                if isinstance(outcome, Answer):
+                    job.settle(outcome)
+                elif outcome is not None:
+                    job.settle(Answer(_STOPPED_MIDWAY, is_error=True), "stopped")
+                    following = await self.plugins.guard(Call(job.call.name, job.arguments, outcome, self.folder))
+                    await self._carry_out(following, job, planned=False)
 
     async def _run_stack(self, jobs: list[Job]) -> None:
         stack = await self._plan_stack(jobs, {})
@@ -103,12 +104,12 @@ class Calls:
     async def _plan(self, job: Job, pending: Sequence[FileChange] = (), seen: Mapping[str, str] = {}) -> Action:
         assert job.tool
         job.show("running")
-        reads = _Reads(self.gate, job, self.gate.permissions.rules.hides)
+        reads = _Reads(self.gate, job, self.gate.permissions.hides)
         files = FileView(self.folder, reads, {**job.conversation.seen, **seen}, pending)
         action = await job.tool.plan(job.arguments, files)
         if not isinstance(action, Action):
             raise TypeError(f"it returned {type(action).__name__}, not an action")
-        action = await self.plugins.guard(Call(job.call.name, job.arguments, action))
+        action = await self.plugins.guard(Call(job.call.name, job.arguments, action, self.folder))
         if isinstance(action, ChangeSet):
             self.gate.rule_on(action, job)
         elif isinstance(action, Answer):
@@ -196,13 +197,15 @@ class Calls:
     async def _end(self, job: Job, action: Action | None) -> None:
         if action is not None and job.status in ("done", "failed"):
             with self._failing(job):
-                job.settle(await self.plugins.amend(Call(job.call.name, job.arguments, action), job.answer))
+                job.settle(
+                    await self.plugins.amend(Call(job.call.name, job.arguments, action, self.folder), job.answer)
+                )
         job.end()
 
     @contextlib.contextmanager
     def _failing(self, *jobs: Job) -> Iterator[None]:
         """Turn any failure into the result of these calls, so that the turn goes on."""
-        token = current_job.set(jobs[0] if jobs else None)
+        job_token, calls_token = current_job.set(jobs[0] if jobs else None), current_calls.set(self)
         try:
             yield
         except Exception as error:
@@ -215,7 +218,8 @@ class Calls:
                 else:
                     job.fail(f"{self.plugins.describe_tool(job.call.name)} failed: {type(error).__name__}: {error}")
         finally:
-            current_job.reset(token)
+            current_job.reset(job_token)
+            current_calls.reset(calls_token)
 
 
 def _understand(job: Job, tools: Mapping[str, Tool], offered: Sequence[str]) -> None:

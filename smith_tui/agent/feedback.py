@@ -16,10 +16,11 @@ def on_rejection(decision: Decision, what: str, folder: Path) -> str:
     return f"The user rejected {what}.\n{said or 'They gave no reason. Do not repeat it; ask what they would prefer.'}"
 
 
-def on_remarks(decision: Decision, folder: Path) -> str:
+def on_remarks(decision: Decision, folder: Path, subject: str = "the command") -> str:
+    """`subject` names what a comment without a file is about."""
     lines = [f"Their reason: {decision.reason}"] if decision.reason else []
     if decision.comments:
-        lines += ["The user's comments:", *(_comment(comment, folder) for comment in decision.comments)]
+        lines += ["The user's comments:", *(_comment(comment, folder, subject) for comment in decision.comments)]
     return "\n".join(lines)
 
 
@@ -52,8 +53,8 @@ def on_restoring(did: str, changes: ChangeSet, folder: Path) -> str:
     return "\n".join(lines)
 
 
-def _comment(comment: Comment, folder: Path) -> str:
-    place = shorten(comment.path, folder) if comment.path else "the command"
+def _comment(comment: Comment, folder: Path, subject: str) -> str:
+    place = shorten(comment.path, folder) if comment.path else subject
     if comment.line:
         place += f", line {comment.line}" + (" of the old text" if comment.side == "old" else "")
     quote = f" (`{comment.quote.strip()}`)" if comment.quote.strip() else ""

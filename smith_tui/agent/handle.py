@@ -1,33 +1,49 @@
 """`Smith`: what a plugin's `setup` function, or a program that embeds Smith, is given."""
 
+import contextlib
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from smith_tui.agent import feedback
+from smith_tui.agent.calls import current_calls, current_job
 from smith_tui.agent.loop import Agent
 from smith_tui.agent.nesting import Nesting
 from smith_tui.agent.own_stream import OwnStream, Stream
 from smith_tui.agent.plugins import Call, Eventually, Offer, Plugin, Shortcut
+from smith_tui.agent.processes import Processes
 from smith_tui.agent.tool import Tool
-from smith_tui.model.actions import Action, Answer
+from smith_tui.model.actions import Action, Answer, Command, Progress
+from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SmithError
-from smith_tui.model.events import Event, Notice, PluginEntry, UserSaid
+from smith_tui.model.events import Event, Notice, PluginEntry, Told, UserSaid
 from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.model.requests import Endpoint, Wire
+from smith_tui.workspace.process import Process
 
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Host:
+    """The parts of the assistant that plugins reach."""
+
+    agent: Agent
+    nesting: Nesting
+    processes: Processes
+    trusted: bool
+    require: Callable[[str], Awaitable[None]]
 
 
 class Smith:
     """Callbacks may be plain or async, unless said otherwise. Call these methods from the event loop's thread."""
 
-    def __init__(self, plugin: Plugin, agent: Agent, nesting: Nesting) -> None:
-        self._plugin = plugin
-        self._agent = agent
-        self._nesting = nesting
-        self._plugins = agent.calls.plugins
+    def __init__(self, plugin: Plugin, host: Host) -> None:
+        self._plugin, self._host = plugin, host
+        self._agent, self._plugins, self._gate = host.agent, host.agent.calls.plugins, host.agent.calls.gate
 
     @property
     def folder(self) -> Path:
@@ -39,7 +55,34 @@ class Smith:
         """This plugin's table of the settings, `[plugin.NAME]`."""
         return self._plugin.settings
 
+    @property
+    def config_folder(self) -> Path:
+        return self._gate.places.config
+
+    @property
+    def data_folder(self) -> Path:
+        """For this plugin's own files about this project. It is outside the project, and may not exist yet."""
+        return self._gate.places.plugin_data(self._plugin.name)
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the user has seen and trusted the project's `.smith` folder and `.mcp.json` as they now are."""
+        return self._host.trusted
+
+    @property
+    def tools(self) -> list[str]:
+        """The names of the tools that the model may call now."""
+        return list(self._agent.offers)
+
+    def is_denied(self, path: Path) -> bool:
+        """Whether a deny rule keeps this file from the model. It may be called from any thread."""
+        return self._gate.permissions.hides(path)
+
     # Registering
+
+    async def require(self, name: str) -> None:
+        """Switch on a bundled plugin, if it is not on yet."""
+        await self._host.require(name)
 
     def add_tool(self, tool: Tool, *, dialect: str = "", listed: bool = True, replaces: str = "") -> None:
         """Offer a tool, in every dialect or in one. It takes the place of one of its name, or of `replaces`.
@@ -50,7 +93,14 @@ class Smith:
             raise SmithError("add_tool takes a function decorated with @tool.")
         if not _TOOL_NAME.fullmatch(tool.name):
             raise SmithError(f'"{tool.name}" cannot name a tool: use up to 64 letters, digits, "_" and "-".')
+        self.remove_tool(tool.name, dialect=dialect)
         self._plugin.offers.append(Offer(tool, dialect, listed, replaces))
+
+    def remove_tool(self, name: str, *, dialect: str = "") -> None:
+        """Withdraw one of this plugin's tools."""
+        self._plugin.offers[:] = [
+            each for each in self._plugin.offers if (each.tool.name, each.dialect) != (name, dialect)
+        ]
 
     def add_dialect(self, name: str, tools: Sequence[Tool], *, aliases: Sequence[Tool] = ()) -> None:
         """A set of tools that stands in for the seven core tools. `aliases` are accepted but not listed."""
@@ -89,6 +139,14 @@ class Smith:
         """Add to the system prompt. Do it in `setup`: a later change costs the prompt cache."""
         self._plugin.prompts.append((text, dialect))
 
+    def add_view(self, suffix: str, render: Callable[[bytes], str]) -> None:
+        """Have reviews show files such as `.ipynb` as this text. `render` is plain, and runs in a thread."""
+        self._gate.views[suffix] = render
+
+    def allow_reading(self, path: Path) -> None:
+        """Let the model read a file or folder outside the project without asking. Deny rules still hold."""
+        self._gate.permissions.readable.append(path)
+
     # Taking part
 
     def on_event(self, observe: Callable[[Event], None]) -> None:
@@ -103,6 +161,10 @@ class Smith:
         """See the result of each call that was carried out. Return another `Answer` to amend it."""
         self._plugin.amenders.append(amend)
 
+    def after_turn(self, finish: Callable[[], Eventually[None]]) -> None:
+        """Runs when the model has finished, and before the turn ends. If it calls `send`, the turn goes on."""
+        self._plugin.finishers.append(finish)
+
     def on_start(self, start: Callable[[], Eventually[None]]) -> None:
         """Runs in the background once all plugins are loaded. With `-p`, the first request waits for it."""
         self._plugin.starters.append(start)
@@ -114,14 +176,25 @@ class Smith:
         """Send a message as the user would: it starts a turn, or steers the running one."""
         self._agent.send(UserSaid(UserMessage(whole_characters(text))))
 
+    def tell(self, text: str, shown: str = "") -> None:
+        """Tell the model something with its next request, without starting a turn. The chat gets the line `shown`."""
+        self._agent.conversation.emit(Told(whole_characters(text), shown))
+
+    def events(self) -> list[Event]:
+        """The conversation's saved events, oldest first, less what was rewound."""
+        return [entry.event for entry in self._agent.conversation.branch]
+
     def remember(self, data: Any) -> None:
         """Keep JSON data in the conversation. The model does not see it."""
         self._agent.conversation.emit(PluginEntry(self._plugin.name, json.loads(json.dumps(data))))
 
     def recall(self) -> list[Any]:
         """What this plugin has remembered, oldest first, less what was rewound."""
-        events = (entry.event for entry in self._agent.conversation.branch)
-        return [event.data for event in events if isinstance(event, PluginEntry) and event.plugin == self._plugin.name]
+        return [
+            event.data
+            for event in self.events()
+            if isinstance(event, PluginEntry) and event.plugin == self._plugin.name
+        ]
 
     # The user. Without a screen, as under -p, nobody answers.
 
@@ -145,6 +218,12 @@ class Smith:
         frontend = self._plugins.frontend
         return await frontend.ask(question, default) if frontend else None
 
+    async def review(self, title: str, text: str) -> tuple[str | None, str]:
+        """Show Markdown in the review pane. Gives the text as approved, or None, and the user's remarks in words."""
+        decision = await self._gate.consult(Proposal(Document(text), title=title))
+        approved = decision.approved.text if isinstance(decision.approved, Document) else None
+        return approved, feedback.on_remarks(decision, self.folder, "the text")
+
     def set_status(self, text: str) -> None:
         """A few words in the status line. Empty removes them."""
         if self._plugins.frontend:
@@ -154,6 +233,18 @@ class Smith:
         """A few lines above the composer. No lines remove it."""
         if self._plugins.frontend:
             self._plugins.frontend.set_panel(self._plugin.name, title, lines)
+
+    # Commands. Neither method asks: for the model's sake, call them only from a `Command`'s `runner` or `rehearse`.
+
+    async def run_command(self, command: Command, progress: Progress | None = None, *, tracked: bool = True) -> Answer:
+        """Run a command to its end. If `tracked`, what it changes is shown and can be undone."""
+        gate = (current_calls.get() or self._agent.calls).gate
+        async with gate.tracking(current_job.get()) if tracked else contextlib.nullcontext():
+            return await gate.execute(command, progress or (lambda text: None))
+
+    def spawn(self, command: Command, *, tty: bool = False) -> Process:
+        """Start a command in the background, with no time limit. It is listed on screen, and ends with Smith."""
+        return self._host.processes.spawn(command, tty)
 
     # Agents
 
@@ -166,6 +257,7 @@ class Smith:
         model: str = "",
         read_only: bool = False,
         label: str = "",
+        folder: Path | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> str:
         """Run an agent to its end, behind the same gate, and return its last answer. Raises `SmithError`.
@@ -174,5 +266,8 @@ class Smith:
         Smith, each call is the next turn of one saved conversation.
 
         `system` adds to the system prompt, `tools` limits the tools by name, and `model` is an id or `provider/id`.
+        `folder` is a copy of the project to work in, where changes land without asking.
         """
-        return await self._nesting.run(self._plugin, prompt, system, tools, model, read_only, label, on_event)
+        return await self._host.nesting.run(
+            self._plugin, prompt, system, tools, model, read_only, label, folder, on_event
+        )

@@ -36,7 +36,7 @@ def switched_on(settings: Settings, places: Places, trusted: bool) -> list[Found
     if trusted:
         found += _in_folder(places.folder / ".smith" / "plugins")
     by_name = {plugin.name: plugin for plugin in found}
-    for wanted in settings.plugins:
+    for wanted in (*settings.plugins, *_with_something_to_load(settings, places, trusted)):
         if wanted.endswith(".py") or "/" in wanted:
             plugin = _file(places.folder / Path(wanted).expanduser())
             by_name[plugin.name] = plugin
@@ -63,6 +63,21 @@ def bundled(name: str) -> Found:
 def bundled_names() -> list[str]:
     modules = pkgutil.iter_modules(importlib.import_module(_BUNDLED).__path__)
     return sorted(module.name for module in modules if not module.name.startswith("_"))
+
+
+def _with_something_to_load(settings: Settings, places: Places, trusted: bool) -> Iterator[str]:
+    if settings.mcp or (trusted and (places.folder / ".mcp.json").exists()):
+        yield "mcp"
+    if any(next(folder.glob("*/SKILL.md"), None) for folder in skill_folders(places.folder, places.config, trusted)):
+        yield "skills"
+
+
+def skill_folders(project: Path, config: Path, trusted: bool) -> list[Path]:
+    """Where skills may be. Of two with one name, the one in the later folder counts."""
+    others = (".cursor", ".codex", ".claude", ".agents")
+    homes = [Path.home() / name for name in (".config/opencode", ".pi/agent", *others)]
+    here = [project / name for name in (".opencode", ".pi", *others, *[".smith"] * trusted)]
+    return [folder / "skills" for folder in (*homes, config, *here)]
 
 
 def _installed() -> Iterator[Found]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from smith_tui.agent import compaction, context
-from smith_tui.agent.calls import Calls
+from smith_tui.agent.calls import Calls, current_calls, current_job
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.job import Job, Source
 from smith_tui.agent.models import Model
@@ -96,7 +96,7 @@ class Agent:
         try:
             self._admit(steers=False)
             await self.model.prepare()
-            while await self._step() or self._waiting:
+            while await self._step() or await self._goes_on():
                 self._admit(steers=True)
             ended = TurnEnded("done")
         except SmithError as error:
@@ -120,6 +120,12 @@ class Agent:
         return {
             name: offer for name, offer in self.calls.plugins.offers(self.model.dialect).items() if self.wants(name)
         }
+
+    async def _goes_on(self) -> bool:
+        """The model has finished, but the user or a plugin may have more to say."""
+        if not self._waiting and not (self.source and self.source.depth):
+            await self.calls.plugins.finish_turn()
+        return bool(self._waiting)
 
     async def _step(self) -> bool:
         """One reply and its calls. True if the model must be asked again."""
@@ -195,6 +201,8 @@ class Agent:
         self.conversation.emit(Queued(tuple(said.message.text for said in self._waiting)))
 
     async def _reporting(self, work: Coroutine[Any, Any, object]) -> None:
+        current_job.set(None)  # this is no part of the call that sent the message, if one did
+        current_calls.set(None)
         try:
             await work
         except SmithError as error:

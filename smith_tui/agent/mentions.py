@@ -43,7 +43,7 @@ async def compose(
     gate: Gate, folder: Path, text: str, warn: Callable[[str], None], images: Sequence[Path] = (), piped: str = ""
 ) -> UserSaid:
     """An `@word` that names no file is just a word."""
-    files = FileView(folder, _AskedFor(gate.permissions.rules.hides))
+    files = FileView(folder, _AskedFor(gate.permissions.hides))
     attachments: list[Text | Image] = []
     names = []
     mentions = list(dict.fromkeys([*(_Mention(str(path)) for path in images), *_mentions(text, folder)]))

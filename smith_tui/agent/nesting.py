@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from smith_tui.agent.calls import current_job
+from smith_tui.agent.calls import current_calls, current_job
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.job import Source
 from smith_tui.agent.loop import Agent
@@ -35,6 +36,7 @@ class Nesting:
         model: str,
         read_only: bool,
         label: str,
+        folder: Path | None,
         on_event: Callable[[Event], None] | None,
     ) -> str:
         main, job = self.main, current_job.get()
@@ -49,11 +51,16 @@ class Nesting:
             outer.depth + 1 if outer else int(not embedded),
         )
         conversation = main.conversation if embedded else Conversation()
+        calls, base = current_calls.get() or main.calls, main.prompt
+        if folder:
+            calls = replace(main.calls, gate=main.calls.gate.within(folder.resolve()), folder=folder.resolve())
+        if calls.folder != main.calls.folder:
+            base = base.replace(f"Working folder: {main.calls.folder}", f"Working folder: {calls.folder}", 1)
         agent = Agent(
             conversation,
-            main.calls,
+            calls,
             replace(self.find_model(model), dialect=main.model.dialect) if model else main.model,
-            "\n\n".join(filter(None, [main.prompt, system])),
+            "\n\n".join(filter(None, [base, system])),
             lambda name: main.wants(name) and (tools is None or name in tools),
             source,
         )

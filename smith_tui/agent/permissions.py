@@ -1,6 +1,7 @@
 """Whether something runs, asks or is refused: the mode and the rules together."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -47,6 +48,11 @@ class Permissions:
         allow = (*self._settings.allow, *self._project_rules, *self._conversation.allowed)
         return _rules(self._places.folder, allow, self._settings.deny)
 
+    @property
+    def hides(self) -> Callable[[Path], bool]:
+        """Whether a deny rule covers a path."""
+        return self.rules.hides
+
     def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
         """`read_only` tightens the mode for one agent."""
         mode: Mode = "read-only" if read_only else self.mode
@@ -55,9 +61,14 @@ class Permissions:
             return Ruling("refuse", verdict.why)
         if mode == "read-only" and isinstance(subject, ChangeSet):
             return Ruling("refuse", "Smith is in read-only mode")
+        if isinstance(subject, Command) and subject.ask:
+            return Ruling("ask", subject.ask)
         if mode == "auto" or verdict.kind == "allow" or not (why := self._why_ask(subject, mode)):
             return Ruling("run")
         return Ruling("ask", verdict.why if isinstance(subject, Command) and verdict.why else why)
+
+    def within(self, folder: Path) -> "Permissions":
+        return _InCopy(self, folder)
 
     def grant(self, grant: Grant) -> None:
         if grant.scope == "project":
@@ -105,3 +116,40 @@ class Permissions:
         if any(real.is_relative_to(own.resolve()) for own in (places.config, places.data, places.state)):
             return f"{name} is one of Smith's own files"
         return ""
+
+
+class _InCopy(Permissions):
+    """For a copy of the project, which is judged as the project itself would be. Changes to it need no asking."""
+
+    def __init__(self, main: Permissions, folder: Path) -> None:
+        self._main, self._folder = main, folder
+        self.readable = main.readable
+
+    @property
+    def rules(self) -> Rules:
+        return self._main.rules
+
+    @property
+    def hides(self) -> Callable[[Path], bool]:
+        hides = self._main.hides
+        return lambda path: hides(self._original(path))
+
+    def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
+        match subject:
+            case Read(path):
+                return self._main.rule_on(Read(self._original(path)), read_only)
+            case ChangeSet(changes):
+                twin = ChangeSet(tuple(replace(change, path=self._original(change.path)) for change in changes))
+                ruling = self._main.rule_on(twin, read_only)
+                inside = all(path.is_relative_to(self._folder) and ".git" not in path.parts for path in subject.paths)
+                return Ruling("run") if inside and ruling.kind == "ask" else ruling
+            case Command():
+                return self._main.rule_on(replace(subject, folder=self._original(subject.folder)), read_only)
+        return self._main.rule_on(subject, read_only)
+
+    def grant(self, grant: Grant) -> None:
+        self._main.grant(grant)
+
+    def _original(self, path: Path) -> Path:
+        real = path.resolve()
+        return self._main._places.folder / real.relative_to(self._folder) if real.is_relative_to(self._folder) else path

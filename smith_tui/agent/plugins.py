@@ -3,7 +3,8 @@
 import contextlib
 import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from smith_tui.agent.conversation import Conversation
@@ -28,6 +29,8 @@ class Call:
     """As the tool takes them: a pydantic model, a dict or a string."""
     action: Action
     """What it would do. This is the same in every dialect."""
+    folder: Path
+    """Where the agent works: the project, or a subagent's copy of it."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Plugin:
     observers: list[Callable[[Event], None]] = field(default_factory=list)
     guards: list[Callable[[Call], Eventually[Action | None]]] = field(default_factory=list)
     amenders: list[Callable[[Call, Answer], Eventually[Answer | None]]] = field(default_factory=list)
+    finishers: list[Callable[[], Eventually[None]]] = field(default_factory=list)
     starters: list[Callable[[], Eventually[None]]] = field(default_factory=list)
     closers: list[Callable[[], Eventually[None]]] = field(default_factory=list)
 
@@ -121,7 +125,7 @@ class Plugins:
                     )
                     self._conversation.emit(Notice(problem, "warning"))
                     raise ToolError(problem) from None
-                call = Call(call.name, call.arguments, amended or call.action)
+                call = replace(call, action=amended or call.action)
         return call.action
 
     async def amend(self, call: Call, answer: Answer) -> Answer:
@@ -134,9 +138,22 @@ class Plugins:
                     answer = amended or answer
         return answer
 
+    async def command(self, plugin: Plugin, shortcut: Shortcut, *arguments: object) -> None:
+        """Here a SmithError is a word to the user, and no fault."""
+        with self.blaming(plugin):
+            try:
+                await result_of(shortcut.run(*arguments))
+            except SmithError as error:
+                self._conversation.emit(Notice(str(error), "warning"))
+
     async def invoke(self, plugin: Plugin, callback: Callable[..., Eventually[None]], *arguments: object) -> None:
         with self.blaming(plugin):
             await result_of(callback(*arguments))
+
+    async def finish_turn(self) -> None:
+        for plugin in self.active:
+            for finish in plugin.finishers:
+                await self.invoke(plugin, finish)
 
     async def close(self) -> None:
         for plugin in reversed(self.all):

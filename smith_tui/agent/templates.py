@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from smith_tui.model.errors import SmithError
-from smith_tui.settings.front_matter import split_front_matter
+from smith_tui.settings.front_matter import read_markdown
 from smith_tui.settings.places import Places
-from smith_tui.settings.textfile import read_text
 
-MAX_BYTES = 256 * 1024
 _PLACEHOLDER = re.compile(r"\$(ARGUMENTS\b|@|[1-9](?!\d))")
 
 
@@ -40,7 +38,7 @@ def templates(places: Places, trusted: bool, warn: Callable[[str], None]) -> dic
     for folder in (places.config / "commands", *([places.folder / ".smith" / "commands"] if trusted else [])):
         for path in sorted(folder.glob("*.md")):
             try:
-                fields, text = split_front_matter(read_text(path, MAX_BYTES), path)
+                fields, text = read_markdown(path)
                 if not text.strip():
                     raise SmithError(f"{path}: it has no text to send.")
             except SmithError as error:

@@ -39,9 +39,10 @@ def run_tour(flags: Mapping[str, Any]) -> int:
 
 def _show(launch: Launch) -> "SmithApp":
     # Repaints otherwise wait for a 60 Hz timer. Textual reads this when it is imported.
-    os.environ.setdefault("TEXTUAL_FPS", "500")
+    os.environ["TEXTUAL_FPS"] = "500"
     from smith_tui.ui.app import SmithApp
 
+    del os.environ["TEXTUAL_FPS"]
     app = SmithApp(launch)
 
     async def show() -> None:

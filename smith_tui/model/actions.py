@@ -1,7 +1,7 @@
 """What a tool may plan. Only the gate carries a plan out."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet
@@ -23,6 +23,16 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class Rehearsal:
+    """What a command printed, and would have changed, in a place where it could change nothing."""
+
+    answer: Answer
+    changes: ChangeSet
+    warnings: tuple[str, ...] = ()
+    """Sentences on what `changes` leaves out."""
+
+
+@dataclass(frozen=True, slots=True)
 class Command:
     """A shell command."""
 
@@ -32,6 +42,18 @@ class Command:
     """Seconds."""
     runner: "Callable[[Command, Progress], Awaitable[Answer]] | None" = None
     """Runs it in place of the core's shell, once allowed. It is given the command as the user approved it."""
+    _: KW_ONLY
+    wrap: tuple[str, ...] = ()
+    """A program and its arguments that bash is started under, such as a sandbox."""
+    warnings: tuple[str, ...] = ()
+    """Sentences for the review."""
+    ask: str = ""
+    """A reason to ask, whatever the mode and the allow rules say."""
+    typed: bool = False
+    """The text is input for a process that is already running."""
+    rehearse: "Callable[[Command, Progress], Awaitable[Rehearsal]] | None" = None
+    """Lets the user try it first."""
+    rehearse_first: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +62,13 @@ class ExternalCall:
 
     name: str
     """What rules call it: `name` or `name(subject)`."""
-    run: Callable[[Progress], Awaitable[Answer | ChangeSet]]
+    run: Callable[[Progress], Awaitable["Answer | ChangeSet | ExternalCall"]]
+    """It may give changes to review, or a further call, as after a redirect."""
     subject: str = ""
     detail: str = ""
     """Shown whole in the review."""
     ask: bool = True
+    """False for a call that has no effect to approve. Then undo does not watch it either."""
 
 
 Action = Answer | ChangeSet | Command | ExternalCall

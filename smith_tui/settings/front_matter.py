@@ -4,16 +4,20 @@ import re
 from pathlib import Path
 
 from smith_tui.model.errors import SettingsError
+from smith_tui.settings.textfile import read_text
 
+MAX_BYTES = 256 * 1024
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*(?:\n(?:[ \t-].*|$))*)", re.MULTILINE)
 
 
-def split_front_matter(text: str, path: Path) -> tuple[dict[str, str], str]:
+def read_markdown(path: Path) -> tuple[dict[str, str], str]:
     """The top-level fields, each as one line of text (a list is joined with commas), and the rest of the file.
 
-    Not a YAML parser on purpose: these files often hold what YAML refuses, such as `description: Use when: ...`.
+    Blocking. Raises `SmithError`, naming the file.
     """
+    # Not a YAML parser on purpose: these files often hold what YAML refuses, such as `description: Use when: ...`.
+    text = read_text(path, MAX_BYTES)
     if not re.match(r"\s*---[ \t]*\n", text):
         return {}, text
     block = _BLOCK.match(text)

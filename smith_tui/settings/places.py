@@ -47,6 +47,9 @@ class Places:
         """The whole output of commands that printed more than the model is sent."""
         return self.data / "output"
 
+    def plugin_data(self, plugin: str) -> Path:
+        return self.data / "plugins" / plugin / self._project_name
+
     @property
     def _project_name(self) -> str:
         readable = re.sub(r"[^A-Za-z0-9._-]+", "-", self.folder.name)[:40]

@@ -65,5 +65,7 @@ class Settings:
     """By model id; `*` stands for any text."""
     keys: Mapping[str, str] = field(default_factory=dict)
     """Keys by action."""
+    mcp: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Servers by name. The `mcp` plugin gets them as its setting `servers`."""
     plugin: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each plugin's own settings, by its name."""

@@ -38,6 +38,7 @@ class Desk:
         self._mode_timer: Timer | None = None
         assistant.gate.reviewer = reviews
         assistant.plugins.frontend = Frontend(self)
+        assistant.processes.on_change = self._show_processes
         self.conversation.listeners.append(self._hear)
         app.status_line.status.mode = assistant.settings.mode
 
@@ -75,7 +76,7 @@ class Desk:
     def press_plugin_key(self, key: str) -> bool:
         plugins = self.assistant.plugins
         if plugin := next((plugin for plugin in reversed(plugins.active) if key in plugin.keys), None):
-            self.beside(plugins.invoke(plugin, plugin.keys[key].run))
+            self.beside(plugins.command(plugin, plugin.keys[key]))
         return plugin is not None
 
     async def run_plugin_command(self, line: str) -> None:
@@ -86,6 +87,7 @@ class Desk:
         """The screen is gone."""
         self.conversation.listeners.remove(self._hear)
         self.assistant.plugins.frontend = None
+        self.assistant.processes.on_change = lambda: None
         for task in self._beside:
             task.cancel()
 
@@ -170,6 +172,10 @@ class Desk:
     def alert(self, sentence: str) -> None:
         if self.assistant.settings.notify:
             attention.alert(self.app, sentence)
+
+    def _show_processes(self) -> None:
+        lines = [f"{process.id}  {process.command.text}" for process in self.assistant.processes.running]
+        self.app.tray.show_panel("", "In the background · /ps stops one", lines)
 
     def _rest(self, work: Coroutine[Any, Any, object]) -> None:
         with contextlib.suppress(RuntimeError):

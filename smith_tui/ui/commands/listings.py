@@ -1,10 +1,13 @@
-"""/cost and /plugins."""
+"""/cost, /ps and /plugins."""
 
 from typing import TYPE_CHECKING
 
 from smith_tui.agent.loading import DIALECTS, bundled_names
+from smith_tui.model.events import Told
 from smith_tui.ui.bars.status import cost_words
 from smith_tui.ui.commands.palette import code, plain
+from smith_tui.ui.dialogs.choices import Choice, Choices
+from smith_tui.ui.dialogs.picker import Picker
 from smith_tui.workspace.limits import counted
 
 if TYPE_CHECKING:
@@ -20,6 +23,17 @@ async def cost(desk: "Desk", arguments: str) -> None:
     total = f"**{cost_words(usages) or 'Nothing spent'}** in {counted(len(usages), 'request')}."
     context = f"The context holds about {desk.agent.tokens_used:,} {size}."
     desk.app.chat.note("\n".join([f"{total} {context}", "", "| | Tokens |", "|---|--:|", *rows]))
+
+
+async def processes(desk: "Desk", arguments: str) -> None:
+    if not (running := desk.assistant.processes.running):
+        desk.app.notify("Nothing is running in the background.")
+        return
+    choices = Choices(Choice(process, process.command.text, f"process {process.id}") for process in running)
+    if picked := await desk.ask(Picker("In the background", choices, verb="stop")):
+        await picked.value.stop()
+        number = picked.value.id
+        desk.conversation.emit(Told(f"The user stopped background process {number}.", f"Stopped process {number}."))
 
 
 async def plugins(desk: "Desk", arguments: str) -> None:

@@ -46,6 +46,7 @@ COMMANDS = {
     "export": Slash("Save this conversation as Markdown or HTML", sharing.export),
     "theme": Slash("Choose the colours", themes.theme),
     "cost": Slash("Show tokens and cost", listings.cost),
+    "ps": Slash("List and stop background processes", listings.processes),
     "plugins": Slash("List the plugins", listings.plugins),
     "quit": Slash("Quit", _quit),
 }
