@@ -16,6 +16,6 @@ async def write(arguments: WriteArguments, files: FileView) -> ChangeSet:
     file = await files.open(arguments.path, missing_ok=True)
     change = await asyncio.to_thread(file.with_text, arguments.content)
     if change.after == change.before:
-        return ChangeSet.of(report=f"{file.name} already has this content.")
+        return ChangeSet.of(report=f"{file.name} already has this content. It keeps its encoding and line ends.")
     report = f"{'Wrote' if file.state else 'Created'} {file.name}."
     return ChangeSet.of(change, report=with_notices(report, [change.note] if change.note else []))

@@ -7,10 +7,21 @@ from smith_tui.model.errors import ToolError
 _TOKEN = re.compile(
     r"""(?P<folders> (?<![^/{,]) \*\* (?: / | (?![^,}]) ) )
       | \*+ (?: [^*{},\[\\/]+ (?=\*) )?  # a star, with the plain text that leads to the next one
-      | \[ [!^]?+ \]?+ [^\]]* \]
+      | \[ [!^]?+ \]?+ (?: \[:[a-z]+:\] | [^\]] )*+ \]
       | \\. | .""",
     re.VERBOSE | re.DOTALL,
 )
+_CLASSES = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:blank:]": r" \t",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:space:]": r" \t-\r",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9A-Fa-f",
+}
+_MEMBER = re.compile(r"\[:[a-z]+:\]|[\\\[\]&~|]")
 
 
 def compile_glob(glob: str, *, ignore_case: bool = False) -> re.Pattern[str]:
@@ -52,6 +63,6 @@ def _within_name(token: str) -> str:
         return "[^/]"
     if token[0] == "[" and len(token) > 1:
         negated = token[1] in "!^"
-        members = re.sub(r"[\\\[\]&~|]", r"\\\g<0>", token[1 + negated : -1])
+        members = _MEMBER.sub(lambda found: _CLASSES.get(found[0]) or re.escape(found[0]), token[1 + negated : -1])
         return f"[^/{members}]" if negated else f"[{members}]"
     return re.escape(token[-1])

@@ -97,8 +97,8 @@ def _first(data: bytes, size: int, lines: int) -> bytes:
     end = min(size, len(data)) - len(rest)
     if len(whole) == lines or end > size // 2:
         return data[:end]
-    spilled = len(data[size : size + 3]) - len(data[size : size + 3].lstrip(_CONTINUATIONS))
-    return data[: size + spilled]
+    near = data[size - 3 : size + 1].rstrip(_CONTINUATIONS)  # Ends with the first byte of the character at the cut.
+    return data[: size - 4 + len(near)] if near else data[:size]
 
 
 def _last(data: bytes, size: int, lines: int) -> bytes:

@@ -41,7 +41,8 @@ class File:
 
     def with_text(self, text: str) -> FileChange:
         """Replace everything. Refused if that would overwrite content that the model has not seen."""
-        change = self.edited(text)
+        # The model is never shown a CRLF, so one that it writes is meant.
+        change = self._rewritten(text, restyle="\r\n" not in text)
         if self.stale and change.after != change.before:
             raise ToolError(
                 f"{self.name} has changed since you last saw it, so nothing was written. Read it again first."
@@ -50,9 +51,7 @@ class File:
 
     def edited(self, text: str) -> FileChange:
         """Change to a text that was made from `self.text`. Encoding, BOM, mode and line ends stay."""
-        if self.state and is_binary(self.state.data):
-            return FileChange(self.path, self.state, FileState(printable(text).encode(), self.state.mode))
-        return self._spliced([Splice(0, len(self.text), text.removeprefix("\ufeff") if self._decoded.bom else text)])
+        return self._rewritten(text, restyle=True)
 
     def replace(self, *edits: tuple[str, str], every: bool = False) -> FileChange:
         """Replace exact `(old, new)` texts, each found in the original: just once, unless `every` one is meant."""
@@ -85,8 +84,14 @@ class File:
     def _decoded(self) -> Decoded:
         return decode(self.state.data, self.path) if self.state else Decoded("")
 
-    def _spliced(self, splices: list[Splice]) -> FileChange:
+    def _rewritten(self, text: str, *, restyle: bool) -> FileChange:
+        if self.state and is_binary(self.state.data):
+            return FileChange(self.path, self.state, FileState(printable(text).encode(), self.state.mode))
+        whole = Splice(0, len(self.text), text.removeprefix("\ufeff") if self._decoded.bom else text)
+        return self._spliced([whole], restyle=restyle)
+
+    def _spliced(self, splices: list[Splice], *, restyle: bool = True) -> FileChange:
         splices = [splice._replace(new=printable(splice.new)) for splice in splices]
-        data = self._decoded.encode(apply(self._decoded.text, splices))
+        data = self._decoded.encode(apply(self._decoded.text, splices, restyle=restyle))
         mode = self.state.mode if self.state else 0o666 & ~_UMASK
         return FileChange(self.path, self.state, FileState(data, mode), note=self._decoded.caveat)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import pairwise
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -26,8 +27,8 @@ def shown(raw: str) -> str:
     return printable(with_lf(raw))
 
 
-def apply(raw: str, splices: Iterable[Splice]) -> str:
-    """`raw` after the splices, which are in order and apart."""
+def apply(raw: str, splices: Iterable[Splice], *, restyle: bool = True) -> str:
+    """`raw` after the splices, which are in order and apart. Without `restyle`, new text keeps its own line ends."""
     pairs = [found.start() - index for index, found in enumerate(re.finditer("\r\n", raw))]
     last_ending = _ENDING.search(raw, max(raw.rfind("\n"), raw.rfind("\r"), 1) - 1)
     pieces, position = [], 0
@@ -36,12 +37,12 @@ def apply(raw: str, splices: Iterable[Splice]) -> str:
         start, end = (offset + bisect_left(pairs, offset) for offset in (splice.start, splice.end))
         if ending and ending.start() < start:
             ending = _ENDING.search(raw, start)
-        local = ending or last_ending
+        local = (ending or last_ending) if restyle else None
         # A file that has no line end yet has no style to keep.
         new = _restyle(raw[start:end], splice.new, local[0]) if local else _keep_invalid(raw[start:end], splice.new)
         pieces += raw[position:start], new
         position = end
-    return "".join((*pieces, raw[position:]))
+    return _join((*pieces, raw[position:]))
 
 
 def _restyle(old: str, new: str, ending: str) -> str:
@@ -57,7 +58,13 @@ def _restyle(old: str, new: str, ending: str) -> str:
         after = "".join(new_lines[new_start:new_end]).replace("\n", local[0] if local else ending)
         pieces += *old_lines[position:start], _keep_invalid(before, after)
         position = end
-    return "".join(pieces + old_lines[position:])
+    return _join(pieces + old_lines[position:])
+
+
+def _join(pieces: Iterable[str]) -> str:
+    """Where a lone CR meets an LF, the two would read as one line end, so the LF gets a CR of its own."""
+    neighbours = pairwise(("", *filter(None, pieces)))
+    return "".join("\r" * (left.endswith("\r") and right[0] == "\n") + right for left, right in neighbours)
 
 
 def _keep_invalid(old: str, new: str) -> str:

@@ -7,8 +7,9 @@ import os
 import signal
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from smith_tui.model.errors import ToolError
 from smith_tui.workspace.globs import compile_glob
@@ -40,27 +41,24 @@ class Query:
 
 async def grep(scope: Scope, query: Query) -> Found[Line]:
     if await asyncio.to_thread(scope.root.is_dir):
-        links: list[str] = []
-        return await _Search(scope, query, links).run(_files(scope, query.glob, links))
-    return await _Search(replace(scope, root=scope.root.parent), query, []).run(_only(scope.root.name))
+        search = _Search(scope, query)
+        return await search.run(search.files())
+    return await _Search(replace(scope, root=scope.root.parent), query).run(_only(scope.root.name))
 
 
-def _files(scope: Scope, glob: str, links: list[str]) -> AsyncIterator[list[str]]:
+def _chooser(glob: str, folder: Path) -> Callable[[str], bool]:
+    """Whether a file is one that the glob asks for."""
     excludes = glob.startswith("!")
-    matches = compile_glob(glob.removeprefix("!").removeprefix(f"{scope.given}/").removesuffix("/") or "*").fullmatch
+    plain = glob.removeprefix("!").removeprefix(f"{folder}/")
+    matches = compile_glob(plain.removesuffix("/") or "*").fullmatch
 
     def is_wanted(path: str) -> bool:
-        if not excludes:
+        if not (excludes or plain.endswith("/")):
             return bool(matches(path))
         parts = path.split("/")
-        return not any(matches("/".join(parts[:depth])) for depth in range(1, len(parts) + 1))
+        return excludes != any(matches("/".join(parts[:depth])) for depth in range(1, len(parts) + 1))
 
-    def keep(entry: Entry) -> bool:
-        if entry.is_link:
-            links.append(entry.path)
-        return entry.is_file and is_wanted(entry.path)
-
-    return scope.batches(keep)
+    return is_wanted
 
 
 async def _only(name: str) -> AsyncIterator[list[str]]:
@@ -70,11 +68,25 @@ async def _only(name: str) -> AsyncIterator[list[str]]:
 class _Search:
     """One run of the scanner: batches of paths go in, and records come out, a JSON line each."""
 
-    def __init__(self, scope: Scope, query: Query, links: list[str]) -> None:
-        self._scope, self._query, self._links = scope, query, links
+    def __init__(self, scope: Scope, query: Query) -> None:
+        self._scope, self._query = scope, query
         self._lines: list[Line] = []
         self._binary: list[str] = []
-        self._any_cut = False
+        self._links: list[str] = []
+        self._any_cut = self._none_fit = False
+
+    def files(self) -> AsyncIterator[list[str]]:
+        is_wanted = _chooser(self._query.glob, self._scope.given)
+        self._none_fit = bool(self._query.glob)
+
+        def keep(entry: Entry) -> bool:
+            if entry.is_link:
+                self._links.append(entry.path)
+            wanted = entry.is_file and is_wanted(entry.path)
+            self._none_fit &= not wanted
+            return wanted
+
+        return self._scope.batches(keep)
 
     async def run(self, batches: AsyncIterator[list[str]]) -> Found[Line]:
         try:
@@ -152,4 +164,5 @@ class _Search:
         if self._lines:
             return ["Long lines are cut at …, around the match."] if self._any_cut else []
         skipped = {"Binary files skipped": self._binary, "Links not followed": self._links}
-        return [f"{words}: {some(paths)}." for words, paths in skipped.items() if paths]
+        notices = ["No file fits the glob. One with a slash starts at the path."] if self._none_fit else []
+        return notices + [f"{words}: {some(paths)}." for words, paths in skipped.items() if paths]

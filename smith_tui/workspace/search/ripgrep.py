@@ -5,8 +5,8 @@ import re
 import shutil
 import subprocess
 
-# Bytes that ripgrep would read differently: NUL, a BOM, and the shapes that other encodings take.
-_DOUBTFUL = r"(?-u:\x00|\xEF\xBB\xBF|[\xC0-\xFF](?:[^\x80-\xBF]|$)|(?:^|[\x00-\x7F])[\x80-\xBF])"
+# Only on ASCII text are the two sure to agree. Beyond it lie other encodings, and other tables of case and class.
+_DOUBTFUL = r"(?-u:[\x00\x80-\xFF])"
 _FEWEST = 20
 """Below this many files, starting ripgrep costs more than it saves."""
 
@@ -16,6 +16,8 @@ def narrow(paths: list[str], pattern: str, *, literal: bool, ignore_case: bool) 
     program = shutil.which("rg")
     if not program or len(paths) < _FEWEST:
         return paths
+    if re.search("[İı]", pattern):
+        return paths  # Only Python takes these for cases of I.
     if literal:
         pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", pattern)
     elif re.search(r"\\[Az]|\{,|\{[\d,]*\s|\(\?[a-zA-Z]*-", pattern):

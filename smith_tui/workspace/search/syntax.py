@@ -29,7 +29,12 @@ def compile_pattern(pattern: str, *, literal: bool, ignore_case: bool) -> "regex
     tokens = [regex.escape(pattern)] if literal else [found[0] for found in _TOKEN.finditer(pattern)]
     if "\n" in pattern or (not literal and r"\n" in tokens):
         raise regex.error("a search looks at one line at a time, so a line end never matches")
-    source = "".join(_SPELLINGS.get(token, token) for token in tokens)
+    source = "".join(_ascii_classes(token) if token[:1] == "[" else _SPELLINGS.get(token, token) for token in tokens)
     source = _CODE.sub(lambda found: rf"\U{int(found[1], 16):08x}" if found[1] else found[0], source)
     # V1 has ripgrep's set operations. Its full case folding, which makes ß match ss, is not ripgrep's.
     return regex.compile(f"(?-f){source}", regex.V1 | regex.MULTILINE | (ignore_case and regex.IGNORECASE))
+
+
+def _ascii_classes(members: str) -> str:
+    """To ripgrep, `[:alpha:]` and its like hold only ASCII."""
+    return members[0] + regex.sub(r"\[:(\^?)([a-z]+):\]", r"[\1[:\2:]&&[\\x00-\\x7f]]", members[1:])

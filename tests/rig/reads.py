@@ -1,0 +1,33 @@
+"""A `FileView` with no gate behind it."""
+
+import asyncio
+import os
+
+import pytest
+
+from smith_tui.workspace.view import FileView
+
+not_root = pytest.mark.skipif(os.geteuid() == 0, reason="permissions do not stop root")
+
+
+class Policy:
+    """Permits everything, notes what was asked, and hides the names in `denied`."""
+
+    def __init__(self, *denied):
+        self.denied, self.asked = denied, []
+
+    async def permit(self, path):
+        self.asked.append(path)
+
+    def hides(self, path):
+        return path.name in self.denied
+
+
+def view(folder, *denied):
+    return FileView(folder, Policy(*denied))
+
+
+def opened(folder, data):
+    """A file with these bytes, as a tool finds it."""
+    (folder / "file").write_bytes(data)
+    return asyncio.run(view(folder).open("file"))

@@ -1,0 +1,59 @@
+import os
+import re
+import shutil
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from smith_tui.workspace.limits import MAX_RESULT_BYTES, MAX_RESULT_LINES
+from smith_tui.workspace.output import Output
+
+RUNS = st.tuples(st.sampled_from(["a", "€", "\n", "a line\n"]), st.sampled_from([1, 499, 2000, 13_000, 51_200]))
+
+
+def fed(folder, data, step=2**16):
+    output = Output(folder)
+    for start in range(0, len(data), step):
+        output.add(data[start : start + step])
+    return output.close()
+
+
+@settings(max_examples=150)
+@given(st.lists(RUNS, max_size=4), st.sampled_from([1000, 2**16, 2**18]))
+def test_head_gap_and_tail_add_up_and_the_spool_has_it_all(home, runs, step):
+    data = "".join(piece * count for piece, count in runs).encode()
+    text = fed(home / "spool", data, step)
+    gap = re.search(r"\n\n\[[\d,]+ lines? \(([\d,]+) bytes?\) left out. Full output: (.*)]\n\n", text)
+    if len(data) <= MAX_RESULT_BYTES and len(data.splitlines()) <= MAX_RESULT_LINES:
+        assert text.encode() == data
+        return
+    head, tail = text[: gap.start()].encode(), text[gap.end() :].encode()
+    assert data.startswith(head)
+    assert data.endswith(tail)
+    assert len(data) - len(head) - len(tail) - int(gap[1].replace(",", "")) in (0, 1)
+    assert len(head + tail) <= MAX_RESULT_BYTES
+    with open(gap[2], "rb") as spool:
+        assert spool.read() == data
+    shutil.rmtree(home / "spool")
+
+
+def test_character_split_between_chunks_is_shown_whole(home):
+    output, news = Output(home), []
+    for byte in "a€".encode():
+        output.add(bytes([byte]))
+        news.append(output.news())
+    assert "".join(news) == "a€"
+
+
+def test_spool_that_cannot_be_written_is_told(home):
+    (home / "file").touch()
+    assert "could not be saved: Not a directory" in fed(home / "file/spool", b"y\n" * 3000)
+
+
+def test_old_spools_are_removed(home):
+    for name in ("bash-old.log", "bash-new.log"):
+        (home / name).touch()
+    os.utime(home / "bash-old.log", (0, 0))
+    fed(home, b"y\n" * 3000)
+    assert not (home / "bash-old.log").exists()
+    assert (home / "bash-new.log").exists()
