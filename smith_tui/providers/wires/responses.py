@@ -99,6 +99,7 @@ def _output(message: AssistantMessage) -> Iterator[Json]:
             case ToolCall():
                 item = {**(part.replay or {}), "call_id": part.id, "name": part.name}
                 if part.freeform:
+                    item.pop("status", None)  # a custom call comes with one, but as input it has no such field
                     yield item | {"type": "custom_tool_call", "input": part.arguments}
                 else:
                     yield item | {"type": "function_call", "arguments": history.arguments_text(part)}
