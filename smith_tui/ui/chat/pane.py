@@ -1,5 +1,6 @@
 """The chat pane: one widget for the whole conversation."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,7 +64,8 @@ class ChatPane(LineView):
         self._puller: Timer | None = None
         self._clock: Timer | None = None
         self._painted_at = 0.0
-        self._frame_due = self._paint_due = False
+        self._paint_due = False
+        self._next_frame: asyncio.TimerHandle | None = None
 
     # Content
 
@@ -71,12 +73,10 @@ class ChatPane(LineView):
         self._chat.transcript.apply(event)
         if not isinstance(event, Delta | CallOutput):
             self._paint_soon()
-        elif not self._frame_due:
-            if (wait := self._painted_at + _FRAME_SECONDS - time.monotonic()) > 0:
-                self._frame_due = True
-                self.set_timer(wait, self._paint_frame)
-            else:
-                self._paint_soon()
+        elif not self._next_frame:
+            # Not `set_timer`, which never fires if its delay is over before its task starts.
+            wait = self._painted_at + _FRAME_SECONDS - time.monotonic()
+            self._next_frame = asyncio.get_running_loop().call_later(wait, self._paint_frame)
 
     def load(self, events: Sequence[Saved]) -> None:
         """Show another conversation in place of this one."""
@@ -294,8 +294,8 @@ class ChatPane(LineView):
             self._paint_due = self.call_later(self._paint_now)
 
     def _paint_frame(self) -> None:
-        self._frame_due = False
-        self._paint_now()
+        self._next_frame = None
+        self._paint_soon()
 
     def _paint_now(self) -> None:
         self._paint_due, self._painted_at = False, time.monotonic()

@@ -58,7 +58,7 @@ class TerminalDriver(Driver):
 
     def start_application_mode(self) -> None:
         modes = Modes(_KEYS, _SCREEN, self.kitty_keyboard)
-        self._taken = modes, Output(modes.write)
+        self._taken = modes, Output(_SCREEN, modes.write)
         self._loop.add_signal_handler(signal.SIGWINCH, self._report_size)
         self._loop.add_signal_handler(signal.SIGTSTP, self._suspend)
         self._loop.add_reader(_KEYS, self._read)

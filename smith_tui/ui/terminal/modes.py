@@ -10,7 +10,7 @@ import tty
 
 from smith_tui.ui.terminal.keyboard import KITTY_FLAGS
 
-_ATTRIBUTES_QUERY = "\x1b[c"
+_ATTRIBUTES_QUERY = b"\x1b[c"
 _ATTRIBUTES_REPLY = re.compile(rb"\x1b\[\?[\d;]*c")
 _REPLY_SECONDS = 0.5
 
@@ -29,10 +29,10 @@ class Modes:
         termios.tcsetattr(keys, termios.TCSANOW, raw)
         self.typed_ahead = self._read(0).replace(b"\n", b"\r")
         """What was typed before now, with Enter as the key sent it."""
-        self.write("".join(on for on, _ in self._switches))
+        self.write("".join(on for on, _ in self._switches).encode())
 
-    def write(self, text: str) -> None:
-        data = memoryview(text.encode(errors="replace"))
+    def write(self, given: bytes) -> None:
+        data = memoryview(given)
         with contextlib.suppress(OSError):
             while data:
                 try:
@@ -42,7 +42,7 @@ class Modes:
 
     def restore(self) -> None:
         # Mouse reports may still be on their way. The terminal answers in order, so its reply comes after the last.
-        self.write("".join(off for _, off in reversed(self._switches)) + _ATTRIBUTES_QUERY)
+        self.write("".join(off for _, off in reversed(self._switches)).encode() + _ATTRIBUTES_QUERY)
         deadline = time.monotonic() + _REPLY_SECONDS
         received = b""
         with contextlib.suppress(OSError, termios.error):

@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+from types import SimpleNamespace
 
 from textual import events as ui
 
@@ -8,8 +9,9 @@ from rig.chat import THEME, chat_on_screen, ended, replied, said
 from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import CallState, Landed, TextDelta
 from smith_tui.model.messages import Thinking, ToolCall
-from smith_tui.ui.chat import layout
+from smith_tui.ui.chat import layout, pane
 from smith_tui.ui.chat.preload import preload
+from smith_tui.ui.composer.composer import Composer
 from smith_tui.ui.theme import load_theme
 
 
@@ -120,6 +122,30 @@ async def test_a_burst_of_deltas_is_a_few_frames_with_no_layout_and_no_timer_lef
         assert any(timer._task and not timer._task.done() for timer in app.chat._timers)
         app.chat.show(ended("1", "bash", ""))
         await until(lambda: not any(timer._task and not timer._task.done() for timer in app.chat._timers))
+
+
+async def test_a_delta_is_drawn_however_close_to_the_next_frame_it_comes(monkeypatch):
+    async with chat_on_screen(said("hi")) as (app, _):
+        now = app.chat._painted_at + pane._FRAME_SECONDS - 1e-9
+        monkeypatch.setattr(pane, "time", SimpleNamespace(monotonic=lambda: now))
+        app.chat.show(TextDelta("first"))
+        await until(lambda: "first" in app.text())
+
+
+async def test_typing_and_switching_focus_lay_out_nothing_of_a_long_chat(home, monkeypatch):
+    async with chat_on_screen(*turns(500)) as (app, pilot):
+        await app.mount(composer := Composer(home, home / "history", list))
+        composer.focus()
+        await pilot.pause()
+        app.text()
+        redone = []
+        monkeypatch.setattr(layout, "rows_of", lambda *args: redone.append("rows") or [])
+        monkeypatch.setattr(app.screen, "_refresh_layout", lambda *args, **_: redone.append("layout"))
+        await pilot.press(*"hello")
+        composer.blur()
+        await pilot.pause()
+        assert (composer.text, redone) == ("hello", [])
+        assert "answer 499" in app.text()
 
 
 async def test_a_click_expands_one_call_and_the_toggle_all():
