@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice, repeat
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -40,6 +40,9 @@ class Summary:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Only LF ends a line, where `str.splitlines` would also cut at a form feed or U+2028."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) == text.count("\n") + (text[-1:] not in "\n"):
+        return lines
     *whole, rest = text.split("\n")
     lines = [line + "\n" for line in whole]
     return [*lines, rest] if rest else lines
@@ -145,28 +148,30 @@ def _compare(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference,
     if a == a_end and b == b_end:
         return
     part = Difference(a, a_end, b, b_end)
-    if a == a_end or b == b_end:
+    if _shares_nothing(old, new, part):
         yield part
     elif max(a_end - a, b_end - b) <= _WINDOW:
         yield from _exactly(old, new, part)
     elif anchor:
-        for i, j in [*_anchors(old, new, part), (a_end, b_end)]:
-            if i > a or j > b:
-                yield from _compare(old, new, Difference(a, i, b, j), anchor=False)
-            a, b = i + 1, j + 1
+        for each in _between_anchors(old, new, part):
+            if _shares_nothing(old, new, each):
+                yield each
+            else:
+                yield from _compare(old, new, each, anchor=False)
     else:
         yield from _by_window(old, new, part)
+
+
+def _shares_nothing(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> bool:
+    a, a_end, b, b_end = part
+    return set(old[a:a_end]).isdisjoint(new[b:b_end])
 
 
 def _exactly(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> Iterator[Difference]:
     a, a_end, b, b_end = part
     # Numbers stand in for the items because rapidfuzz compares hashes, and a collision would hide a change.
-    numbers: dict[Hashable, int] = {}
-    left = [numbers.setdefault(item, len(numbers)) for item in old[a:a_end]]
-    right = [numbers.get(item, len(numbers)) for item in new[b:b_end]]
-    if min(right, default=len(numbers)) == len(numbers):
-        yield part
-        return
+    numbers = dict(zip(old[a:a_end], count(1)))
+    left, right = (list(map(numbers.get, items, repeat(0))) for items in (old[a:a_end], new[b:b_end]))
 
     from rapidfuzz.distance import Indel
 
@@ -177,28 +182,40 @@ def _exactly(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference)
         i, j = block.a + block.size, block.b + block.size
 
 
-def _anchors(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> list[tuple[int, int]]:
-    """The longest run of items that occur once on each side and in the same order, as in patience diff."""
-    in_old = Counter(old[i] for i in range(part.old_start, part.old_end))
-    in_new: dict[Hashable, int] = {}
-    for j in range(part.new_start, part.new_end):
-        in_new[new[j]] = -1 if new[j] in in_new else j
-    pairs = [
-        (i, j)
-        for i in range(part.old_start, part.old_end)
-        if in_old[old[i]] == 1 and (j := in_new.get(old[i], -1)) >= 0
-    ]
+def _between_anchors(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> list[Difference]:
+    """The stretches between items that occur once on each side and in the same order, as in patience diff."""
+    a, a_end, b, b_end = part
+    in_old, in_new = _places(old, a, a_end), _places(new, b, b_end)
+    shared = list(filter(in_new.__contains__, in_old))
+    left, right = [in_old[item] for item in shared], [in_new[item] for item in shared]
+    if right != sorted(right):
+        run = _longest_rising(right)
+        left, right = [left[index] for index in run], [right[index] for index in run]
+    edges = zip([a - 1, *left], [*left, a_end], [b - 1, *right], [*right, b_end], strict=True)
+    return [Difference(i + 1, i_end, j + 1, j_end) for i, i_end, j, j_end in edges if i_end - i + j_end - j > 2]
+
+
+def _places(items: Sequence[Hashable], start: int, end: int) -> dict[Hashable, int]:
+    """Where each item that occurs only once is, in order."""
+    places = dict(zip(items[start:end], count(start)))
+    if len(places) == end - start:
+        return places
+    return {item: places[item] for item, times in Counter(items[start:end]).items() if times == 1}
+
+
+def _longest_rising(numbers: list[int]) -> list[int]:
+    """The indexes of a longest rising run."""
     tops: list[int] = []
-    top_pairs: list[int] = []
+    top_indexes: list[int] = []
     previous: list[int] = []
-    for index, (_, j) in enumerate(pairs):
-        pile = bisect_left(tops, j)
-        previous.append(top_pairs[pile - 1] if pile else -1)
-        tops[pile : pile + 1], top_pairs[pile : pile + 1] = [j], [index]
+    for index, number in enumerate(numbers):
+        pile = bisect_left(tops, number)
+        previous.append(top_indexes[pile - 1] if pile else -1)
+        tops[pile : pile + 1], top_indexes[pile : pile + 1] = [number], [index]
     run = []
-    index = top_pairs[-1] if top_pairs else -1
+    index = top_indexes[-1]
     while index >= 0:
-        run.append(pairs[index])
+        run.append(index)
         index = previous[index]
     return run[::-1]
 

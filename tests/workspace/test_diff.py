@@ -1,4 +1,5 @@
 import random
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -58,8 +59,14 @@ def test_an_added_function_is_shown_whole():
     assert "".join(new[found.new_start : found.new_end]) == second
 
 
-def test_only_lf_ends_a_line():
-    assert split_lines("a\fb\u2028c\rd\r\ne") == ["a\fb\u2028c\rd\r\n", "e"]
+@given(st.text("a\n\r\f\u2028"))
+def test_only_lf_ends_a_line(text):
+    assert split_lines(text) == re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def test_a_block_moved_far_in_a_long_file_is_one_removal_and_one_insertion():
+    old = [f"{n}\n" for n in range(10_000)]
+    assert check(old, old[50:] + old[:50]) == [Difference(0, 50, 0, 0), Difference(10_000, 10_000, 9950, 10_000)]
 
 
 def test_patch_has_ranges_context_and_the_missing_newline():

@@ -13,12 +13,36 @@ from smith_tui.ui.review.session import Box, Passage
 _BORDER = 2
 
 
+class BoxEditor(Editor):
+    """After Enter it passes keys on, in order, since they are meant for whatever comes after the box."""
+
+    is_submitted = False
+    last_key_at = 0.0
+
+    def press(self, key: events.Key) -> bool:
+        if self.is_submitted:
+            return False
+        self.last_key_at = key.time
+        return super().press(key)
+
+    def paste(self, text: str) -> None:
+        if self.is_submitted and self.parent:
+            self.parent.post_message(events.Paste(text))
+        else:
+            super().paste(text)
+
+    def submit(self) -> None:
+        if self.parent:
+            self.is_submitted = True
+            self.parent.post_message(self.Submitted(self, self.text))
+
+
 class BoxView(Widget):
     """It floats over the lines that the review leaves blank for it."""
 
     def __init__(self, keys: Mapping[str, str], resized: Callable[[], None]) -> None:
         super().__init__()
-        self.editor = Editor(keys=keys)
+        self.editor = BoxEditor(keys=keys)
         self.box: Box | None = None
         self._resized = resized
         self.display = False

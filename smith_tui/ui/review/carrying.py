@@ -71,7 +71,7 @@ def _with_edits(proposed: Page, edited: Page, file: ProposedFile) -> Page | None
     if file.new is None or not all(line.endswith("\n") for line in result[:-1]):
         return None
     try:
-        file.new.encode("".join(result))
+        file.codec().encode("".join(result))
     except SmithError:
         return None
     return replace(file.page.compared(result), edited=True)

@@ -35,15 +35,22 @@ class ProposedFile:
             return departure, change
         return (change,) if change.before != change.after else ()
 
-    def _shaped(self, page: Page) -> FileChange:
+    def codec(self) -> Decoded:
+        """What edits are written in. ASCII reads the same in any encoding, so a declared one is only sought now."""
         assert self.new
+        assert self.change.after
+        states = (self.change.after, (self.departure or self.change).before)
+        is_ascii = all(state.data.isascii() for state in states if state)
+        return decode(self.change.after.data, self.change.path) if is_ascii else self.new
+
+    def _shaped(self, page: Page) -> FileChange:
         assert self.change.after
         text = "".join(page.kept_lines())
         if not (page.traits and 0 in page.dropped):
-            return replace(self.change, after=replace(self.change.after, data=self.new.encode(text)))
+            return replace(self.change, after=replace(self.change.after, data=self.codec().encode(text)))
         origin = self.departure or self.change
         assert origin.before
-        data = replace(self.new, bom=self.old.bom if self.old else b"").encode(text)
+        data = replace(self.codec(), bom=self.old.bom if self.old else b"").encode(text)
         return replace(origin, after=replace(origin.before, data=data))
 
 
@@ -102,7 +109,7 @@ def _text(state: FileState | None, path: Path) -> Decoded | None:
     if state is None or state.is_link:
         return None
     if not is_binary(state.data):
-        return decode(state.data, path)
+        return Decoded(state.data.decode()) if state.data.isascii() else decode(state.data, path)
     # A NUL in a script must not be a way to land it unread.
     try:
         return Decoded(state.data.decode())

@@ -72,6 +72,10 @@ class Guard:
         """Seconds until the review may take the focus, given when the composer last got a key."""
         return max(self._shown_at, self._last_at, typed_at) + QUIET - self._clock()
 
+    def disturb(self) -> None:
+        """Keys may be going elsewhere, unseen."""
+        self._last_at = self._clock()
+
     def press(self, stroke: Stroke, typed_at: float = -math.inf) -> Act | None:
         """Call `settle(stroke.at)` first, because what it releases may change what the stroke means."""
         gap = stroke.at - max(self._last_at, typed_at)

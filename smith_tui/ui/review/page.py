@@ -135,7 +135,10 @@ class LineMap:
 
 
 def _count(hunk: Hunk) -> tuple[int, int]:
-    return sum([end - start for _, _, start, end in hunk]), sum([end - start for start, end, _, _ in hunk])
+    added = removed = 0
+    for old_start, old_end, new_start, new_end in hunk:
+        added, removed = added + new_end - new_start, removed + old_end - old_start
+    return added, removed
 
 
 def _shifted(hunk: Hunk, old: int, new: int) -> Hunk:

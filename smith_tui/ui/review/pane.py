@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 from typing import Protocol
@@ -10,7 +11,6 @@ from typing import Protocol
 from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
-from textual.timer import Timer
 from textual.widget import Widget
 
 from smith_tui.model.decisions import Decision, Proposal
@@ -27,6 +27,10 @@ from smith_tui.ui.review.session import Passage, Session
 from smith_tui.ui.review.view import ReviewView
 from smith_tui.ui.review.viewer import Snapshot
 from smith_tui.workspace.diff import split_lines
+
+_LOOK_AGAIN = 0.1
+_BEFORE_COMPARING_SHOWS = 0.1
+"""Seconds. A review that is ready sooner appears in one frame."""
 
 
 class Typist(Protocol):
@@ -74,9 +78,11 @@ class ReviewPane(Widget, can_focus=True):
         self._session: Session | None = None
         self._decided = asyncio.Event()
         self._before_run: Snapshot | None = None
-        self._focus_timer: Timer | None = None
+        self._focus_timer: asyncio.TimerHandle | None = None
         self._hints: list[Hint] = []
         self._stopped = False
+        self._wants_focus = True
+        """False once it has had the focus, so that a user who leaves it is left alone until they have typed."""
         self._rehearsing = False
         """The last decision was to rehearse."""
 
@@ -87,12 +93,16 @@ class ReviewPane(Widget, can_focus=True):
     async def review(self, proposal: Proposal) -> Decision:
         """One at a time. Cancelling withdraws the proposal."""
         self._view.shows, self._guard, self._stopped = proposal, Guard(time.monotonic), False
+        self._wants_focus = True
         self._decided.clear()
         self.display = True
         self.post_message(self.Opened())
         try:
-            session = self._session = self._view.shows = await self._open(proposal)
-            self._show()
+            with ExitStack() as unpainted:
+                unpainted.enter_context(self.app.batch_update())
+                _after(_BEFORE_COMPARING_SHOWS, unpainted.close)
+                session = self._session = self._view.shows = await self._open(proposal)
+                self._show()
             if session.box:
                 self.take_focus()
             await self._decided.wait()
@@ -103,16 +113,23 @@ class ReviewPane(Widget, can_focus=True):
 
     def take_focus(self) -> None:
         if self.display:
+            self._wants_focus = False
             self.screen.set_focus(self._box.editor if self._box.box else self)
 
     def draft_changed(self) -> None:
-        """The composer's text changed. If that emptied it, the review takes the focus once the keys are quiet."""
+        """The composer may have changed. If it is empty, the review takes the focus once the keys are quiet."""
         if self._focus_timer:
-            self._focus_timer.stop()
-        if not self._guard.has_shown or not self._typist.is_blank() or not self.screen.is_active:
+            self._focus_timer.cancel()
+        if not self._typist.is_blank():
+            self._wants_focus = True
             return
+        if not self._guard.has_shown or not self._wants_focus:
+            return
+        focused: object = self.screen.focused
+        if not self.screen.is_active or not (self._is_focused or focused in (self._typist, None)):
+            self._guard.disturb()  # the user is in a dialog, the search line or the chat
         if (wait := self._guard.until_quiet(self._typist.last_key_at)) > 0:
-            self._focus_timer = self.set_timer(wait, self.draft_changed)
+            self._focus_timer = _after(min(wait, _LOOK_AGAIN), self.call_later, self.draft_changed)
         else:
             self.take_focus()
 
@@ -190,8 +207,6 @@ class ReviewPane(Widget, can_focus=True):
             self.post_message(self.HintsChanged())
 
     def on_focus(self) -> None:
-        if self._focus_timer:
-            self._focus_timer.stop()
         if self._box.box and self._is_focused:
             self.take_focus()
         self._show()
@@ -227,7 +242,8 @@ class ReviewPane(Widget, can_focus=True):
         event.stop()
         if self._session:
             await submit(self._session, event.text)
-            self._show()
+        self._box.editor.is_submitted = False
+        self._show()
 
     async def _press(self, event: events.Key) -> bool:
         """Whether the key was for the review."""
@@ -247,7 +263,8 @@ class ReviewPane(Widget, can_focus=True):
             return True
         key = session.meaning(self._keymap.find(event.key, text), text)
         deadline = self._guard.deadline
-        await self._carry_out(self._guard.press(Stroke(event.time, text, key), self._typist.last_key_at))
+        typed_at = max(self._typist.last_key_at, self._box.editor.last_key_at)
+        await self._carry_out(self._guard.press(Stroke(event.time, text, key), typed_at))
         if self._guard.deadline != deadline:
             self._wake_at_deadline()
         return key is not None or event.is_printable or self._guard.deadline != deadline
@@ -267,10 +284,7 @@ class ReviewPane(Widget, can_focus=True):
             wait = max(self._guard.deadline - time.monotonic(), 0) + BURST_GAP
             due = time.monotonic() + wait
             # By way of the app's queue, so that every key that has arrived by then is handled first.
-            self.set_timer(wait, lambda: self.app.call_later(self.call_later, self._settle_if_punctual, due))
-
-    async def _settle_if_punctual(self, due: float) -> None:
-        await self._settle(due)
+            _after(wait, self.app.call_later, self.call_later, self._settle, due)
 
     async def _settle(self, now: float) -> None:
         is_elsewhere = self.screen.focused not in (self, None)
@@ -304,6 +318,11 @@ class ReviewPane(Widget, can_focus=True):
             self._show()
         elif text is not None and (typed := typed_into(split_lines(given), text).rstrip()):
             self._hand_back([typed])
+
+
+def _after(seconds: float, callback: Callable[..., object], *arguments: object) -> asyncio.TimerHandle:
+    """Textual's own timers skip a tick that is already late, even their only one."""
+    return asyncio.get_running_loop().call_later(seconds, callback, *arguments)
 
 
 def _text_of(event: events.Key) -> str:

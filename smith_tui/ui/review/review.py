@@ -117,9 +117,7 @@ class Review:
                 raise SmithError(f"The {self.noun} is empty. To have none of it, leave this box and reject it.")
             lines = split_lines(text) if shown.is_verbatim else retyped(shown.new, text, shown.usual_end)
             return self.with_page(page, replace(shown, old=lines, new=lines, edited=True))
-        codec = self.files[page].new
-        assert codec
-        codec.encode(text)
+        self.files[page].codec().encode(text)
         if hunk is None:
             lines = retyped(shown.kept_lines(), text, shown.usual_end)
             return self.with_page(page, replace(shown.compared(lines), edited=True))

@@ -59,7 +59,8 @@ class ReviewView(LineView):
         self._drawn(session)
         if session.viewer.colours.lacking and not self._colouring:
             self._colouring = True
-            self.run_worker(self._colour(session))
+            # Not sooner, or the thread would compete with the frame that the user is waiting for.
+            self.call_after_refresh(lambda: self.run_worker(self._colour(session)))
 
     async def _colour(self, session: Session) -> None:
         await asyncio.to_thread(session.viewer.colours.fetch)

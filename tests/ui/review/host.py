@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
@@ -100,9 +101,10 @@ class Host(ThemedApp):
 
     def send(self, *keys, gap=0.0):
         """Strings that arrived `gap` seconds apart, the last of them just now."""
+        now = time.monotonic()
         for index, each in enumerate(keys):
             for event in InputReader().feed(each.encode()):
-                event.time -= gap * (len(keys) - 1 - index)
+                event.time = now - gap * (len(keys) - 1 - index)
                 event.set_sender(self)
                 self.post_message(event)
 
@@ -111,6 +113,7 @@ class Host(ThemedApp):
         for key in keys:
             self.composer.last_key_at -= 1
             self.pane._guard._last_at -= 1
+            self.pane._box.editor.last_key_at -= 1
             self.send(key)
             await self.pilot.pause()
             await self.until(lambda: self.pane._guard.deadline is None)

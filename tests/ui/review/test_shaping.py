@@ -112,6 +112,11 @@ def test_text_that_the_encoding_cannot_hold_is_refused():
         review_of(change(b"caf\xe9\na\n", b"caf\xe9\nb\n")).edit(0, 0, "日")
 
 
+def test_an_edit_of_an_ascii_file_follows_its_declared_encoding():
+    kept = review_of(change("# coding: latin-1\na\n", "# coding: latin-1\nb\n")).edit(0, 0, "é").kept()
+    assert kept.changes[0].after.data == b"# coding: latin-1\n\xe9\n"
+
+
 def test_mode_and_lines_are_dropped_apart():
     review = review_of(change("a\n", state("b\n", mode=0o755)))
     assert review.toggle(0, 0).kept().changes[0].after == state("b\n")
