@@ -114,13 +114,23 @@ def _replay(entries: Iterable[Entry]) -> tuple[list[_Step], list[_Undone]]:
                 done += undone.pop().steps if undone else []
             case Landed() as landed:
                 turns = () if landed.cause == "revert" else landed.turns
-                if not (turns and done and done[-1].turns == turns):
-                    done.append(_Step(min(turns, default=entry.id), turns))
+                _open_step(done, turns, entry.id)
                 done[-1].files += landed.files
                 done[-1].uncovered += landed.uncovered
                 if landed.files:
                     undone.clear()
     return done, undone
+
+
+def _open_step(done: list[_Step], turns: tuple[int, ...], entry: int) -> None:
+    """Make the last step the one for these turns. A revert in the middle of a turn becomes a part of it."""
+    latest = next((index for index in reversed(range(len(done))) if done[index].turns), None)
+    if latest is None or done[latest].turns != turns:
+        done.append(_Step(min(turns, default=entry), turns))
+        return
+    for revert in done[latest + 1 :]:
+        done[latest].files += revert.files
+    del done[latest + 1 :]
 
 
 def _first_undone(done: Sequence[_Step], landed: Landed) -> int:

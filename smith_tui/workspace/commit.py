@@ -4,7 +4,9 @@ import errno
 import os
 import stat
 import threading
+from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
@@ -41,6 +43,10 @@ def commit(changes: ChangeSet, journals: Path) -> None:
     with _ONE_AT_A_TIME:
         _require_fresh(changes)
         _require_writable(changes)
+        if names := _parting_names(changes):
+            raise CommitError(
+                f"{names[0]} and {names[1]} are one file, so nothing was written. Change it under one name."
+            )
         _land(changes, journals, unlink=())
 
 
@@ -52,7 +58,7 @@ def restore(changes: ChangeSet, journals: Path, made: Collection[Path] = ()) -> 
     """
     with _ONE_AT_A_TIME:
         _require_fresh(changes)
-        _land(changes, journals, unlink=made)
+        _land(changes, journals, unlink={*made, *_parting_names(changes)})
         emptied = {folder for change in changes.changes if not change.after for folder in change.path.parents}
         remove_empty(emptied.intersection(made))
 
@@ -86,16 +92,15 @@ def _require_writable(changes: ChangeSet) -> None:
             raise CommitError(f"{change.path} is read-only, so nothing was written. Make it writable first.")
 
 
-def _require_links_agree(changes: ChangeSet, unlink: Collection[Path]) -> None:
-    first: dict[tuple[int, int], FileChange] = {}
+def _parting_names(changes: ChangeSet) -> list[Path]:
+    """The names of hard-linked files that are to differ from each other."""
+    names: dict[tuple[int, int], list[FileChange]] = defaultdict(list)
     for change in changes.changes:
-        if change.before and change.after and not change.after.is_link and change.path not in unlink:
-            status = change.path.lstat()
-            other = first.setdefault((status.st_dev, status.st_ino), change)
-            if other.after != change.after and stat.S_ISREG(status.st_mode):
-                raise CommitError(
-                    f"{other.path} and {change.path} are one file, so nothing was written. Change it under one name."
-                )
+        if change.before and change.after and not change.before.is_link and not change.after.is_link:
+            with suppress(OSError):  # The second check for changes on disk reports it.
+                status = change.path.lstat()
+                names[status.st_dev, status.st_ino].append(change)
+    return [one.path for file in names.values() if any(one.after != file[0].after for one in file) for one in file]
 
 
 def _land(changes: ChangeSet, journals: Path, unlink: Collection[Path]) -> None:
@@ -106,7 +111,6 @@ def _land(changes: ChangeSet, journals: Path, unlink: Collection[Path]) -> None:
     journal = Journal(os.urandom(6).hex(), real, tuple(sorted(new_folders)))
     staging = Staging(journal.name, real)
     try:
-        _require_links_agree(changes, unlink)
         with journalled(journal, journals) as note:
             try:
                 staging.prepare(unlink)

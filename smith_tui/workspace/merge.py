@@ -1,5 +1,6 @@
 """Three-way merge of text, by line."""
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,9 +20,11 @@ def merge(base: bytes, yours: bytes, other: bytes, other_name: str) -> Merged:
     if wide and wide.bom and all(not data or decode(data).bom == wide.bom for data in (base, other)):
         text, conflicts = _merge_text(decode(base).text, wide.text, decode(other).text, other_name)
         return Merged(wide.encode(text), conflicts)
+    bom = BOM_UTF8 if yours and all(not data or data.startswith(BOM_UTF8) for data in (base, yours, other)) else b""
     # Latin-1 maps each byte to a character and back, so the encoding does not matter.
-    text, conflicts = _merge_text(base.decode("latin-1"), yours.decode("latin-1"), other.decode("latin-1"), other_name)
-    return Merged(text.encode("latin-1"), conflicts)
+    base_text, your_text, other_text = (data.removeprefix(bom).decode("latin-1") for data in (base, yours, other))
+    text, conflicts = _merge_text(base_text, your_text, other_text, other_name)
+    return Merged(bom + text.encode("latin-1"), conflicts)
 
 
 def _merge_text(base_text: str, your_text: str, other_text: str, other_name: str) -> tuple[str, int]:

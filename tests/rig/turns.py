@@ -2,7 +2,10 @@
 
 import subprocess
 
-from smith_tui.agent import undo
+import pytest
+
+from smith_tui.agent import log, undo
+from smith_tui.agent.serial import to_line
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.events import Entry, Landed, UserSaid
 from smith_tui.model.messages import UserMessage
@@ -18,6 +21,20 @@ def shell(folder, command, check=True):
     subprocess.run(["bash", "-c", command], cwd=folder, check=check, capture_output=True, stdin=subprocess.DEVNULL)
 
 
+@pytest.fixture
+def open_turns(project, tmp_path):
+    """Makes `Turns` in the project, or in another folder, all with one store."""
+    opened = []
+
+    def open_turns(folder=project, **limits):
+        opened.append(Turns(folder, tmp_path / "data", **limits))
+        return opened[-1]
+
+    yield open_turns
+    for each in opened:
+        each.history.close()
+
+
 class Turns:
     def __init__(self, folder, data, max_bytes=100 * MEGABYTE, max_days=30, max_file_bytes=MEGABYTE):
         self.folder, self.journals = folder, data / "journals"
@@ -27,7 +44,13 @@ class Turns:
         self.say()
 
     def restart(self):
+        """Forget everything but what is on disk."""
         self.history.close()
+        saved = self.journals.parent / "conversation.jsonl"
+        saved.parent.mkdir(exist_ok=True)
+        saved.write_bytes(b"".join(map(to_line, self.entries)))
+        self.entries, damaged = log.read(saved)
+        assert not damaged
         self.history = History(*self._arguments)
 
     def say(self):
@@ -59,6 +82,12 @@ class Turns:
 
     def rewind(self, turn):
         return self.land(undo.plan_rewind(self.entries, self.history, turn), "undo")
+
+    def revert(self, name):
+        """Drop every hunk of one file in /diff."""
+        restoration = undo.plan_diff(self.entries, self.history, None)
+        dropped = [change.reversed() for change in restoration.changes.changes if change.path == self.folder / name]
+        return self.land(restoration, "revert", ChangeSet.of(*dropped))
 
     def land(self, restoration, cause, changes=None):
         changes = changes or restoration.changes

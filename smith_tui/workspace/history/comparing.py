@@ -47,9 +47,11 @@ def _contents(snapshot: Snapshot, path: str) -> Folder | None:
     """An empty folder where there was none, and None where the snapshot cannot tell."""
     if path in snapshot:
         return None if snapshot[path].blind else snapshot[path]
-    above, slash, name = path[:-1].rpartition("/")
-    parent = _contents(snapshot, above + slash) if path else None
-    return None if parent is None or name in split(parent.skipped) else Folder()
+    while path:
+        above, slash, name = path[:-1].rpartition("/")
+        if parent := snapshot.get(path := above + slash):
+            return None if parent.blind or name in split(parent.skipped) else Folder()
+    return None
 
 
 def _is_known_to_differ(old: Folder | None, new: Folder | None, before: Folder | None, after: Folder | None) -> bool:

@@ -5,12 +5,11 @@ import stat
 import threading
 from collections.abc import Iterable
 from concurrent.futures import CancelledError
+from functools import cache
 from pathlib import Path
 
 from smith_tui.model.changes import digest
-from smith_tui.model.errors import ToolError
-from smith_tui.workspace.disk import state_of
-from smith_tui.workspace.history.git import Blobs, blob_name
+from smith_tui.workspace.history.git import Blobs, blob_name, indexed_blobs
 from smith_tui.workspace.history.snapshot import Copy, Entry, Snapshot
 from smith_tui.workspace.history.store import Store, StoreError
 
@@ -54,6 +53,7 @@ class Copier:
 
     def __init__(self, project: Path, store: Store, max_file_bytes: int, closed: threading.Event) -> None:
         self._project = project
+        self._root = os.path.join(project, "")
         self._store = store
         self._max_file_bytes = max_file_bytes
         self._closed = closed
@@ -67,9 +67,9 @@ class Copier:
     def error(self) -> str:
         return self._batch.error
 
-    def audit(self, snapshot: Snapshot, blobs: Blobs | None = None) -> None:
-        """Make every copy that is missing pending again. With `blobs`, git's objects can stand in for copies."""
-        total = 0
+    def audit(self, snapshot: Snapshot, with_git: bool) -> None:
+        """Make every copy that is missing pending again. `with_git`, git's objects can stand in for copies."""
+        total, blobs = 0, cache(lambda: indexed_blobs(self._project))
         for path, folder in snapshot.items():
             files = folder.files()
             lost = self._lost(entry.digest.hex() for entry in files.values() if entry.copy == Copy.STORED)
@@ -78,12 +78,12 @@ class Copier:
                 if entry.copy == Copy.STORED and entry.digest.hex() not in lost:
                     self._charge(entry.size)
                 elif entry.copy != Copy.IGNORED and (
-                    entry.copy != Copy.IN_GIT or not (blobs is None or entry.blob in blobs)
+                    entry.copy != Copy.IN_GIT or (with_git and entry.blob not in blobs())
                 ):
                     files[name] = entry.with_copy(Copy.PENDING)
             snapshot[path] = folder.with_files(files)
-        if blobs and total > min(SMALL_PROJECT_BYTES, self._store.max_bytes // 8):
-            self._blobs = blobs
+        if with_git and total > min(SMALL_PROJECT_BYTES, self._store.max_bytes // 8):
+            self._blobs = blobs()
 
     def fill(self, snapshot: Snapshot, paths: Iterable[str]) -> None:
         """Settle each pending copy in these folders."""
@@ -132,11 +132,21 @@ class Copier:
         return entry.with_copy(Copy.STORED, bytes.fromhex(key))
 
     def _read(self, path: str, entry: Entry) -> bytes | None:
+        """With few system calls and no `Path`, since a first start reads every file."""
         try:
-            state = state_of(Path(os.path.join(self._project, path)), self._max_file_bytes)
-        except ToolError:
+            if stat.S_ISLNK(entry.mode):
+                return os.readlink(os.fsencode(self._root + path))
+            descriptor = os.open(self._root + path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                data = os.read(descriptor, entry.size + 1)
+                while len(data) != entry.size and (more := os.read(descriptor, _BATCH_BYTES)):
+                    if len(data := data + more) > self._max_file_bytes:
+                        return None
+                return data
+            finally:
+                os.close(descriptor)
+        except OSError:
             return None
-        return state.data if state and state.is_link == stat.S_ISLNK(entry.mode) else None
 
     def _fits(self, size: int) -> bool:
         return size + _FILE_OVERHEAD <= self._allowance and (

@@ -32,6 +32,8 @@ class History:
         self._tracker = Tracker(folder, self._store, max_file_bytes, self._closed)
         self._worker = ThreadPoolExecutor(1, "history")
         self._gathering: Future[None] | None = None
+        self._at_home = (wording.AT_HOME,) if is_home_or_above(folder) else ()
+        self._said: set[str] = set()
         self._marks: set[Mark] = set()
         self._unclaimed = Tracked()
         self._edits: dict[str, FileRecord] = {}
@@ -49,8 +51,14 @@ class History:
 
     def limits(self) -> tuple[str, ...]:
         """Sentences on what undo cannot cover if a command changes it."""
-        at_home = (wording.AT_HOME,) if is_home_or_above(self.folder) else ()
-        return (wording.ALWAYS, *at_home, *self._tracker.gaps)
+        limits = (wording.ALWAYS, *self._at_home, *self._tracker.gaps)
+        self._said.update(limits)
+        return limits
+
+    def unsaid_limits(self) -> tuple[str, ...]:
+        """The limits of this very project that no call has returned yet, for a command that runs unasked."""
+        said = {wording.ALWAYS, *self._said}
+        return tuple(sentence for sentence in self.limits() if sentence not in said)
 
     async def begin(self) -> Mark:
         """Call before a command. Marks may overlap; a change then goes to the first one that ends after it."""
@@ -71,19 +79,21 @@ class History:
         """Save both sides of changes that are about to be committed. Blocks."""
         records = records_of(changes)
         contents: dict[str, bytes] = {}
-        made: dict[Path, str] = {}
+        facts: dict[Path, str] = {}
         for change, record in zip(changes.changes, records, strict=True):
             sides = ((record.before, change.before), (record.after, change.after))
             contents |= {stored.digest: state.data for stored, state in sides if stored and state}
             if not change.before:
-                made |= {folder: notes.made(record, folder) for folder in missing_folders(change.path)}
+                facts |= {folder: notes.made(record, folder) for folder in missing_folders(change.path)}
+            elif note := notes.shared(record):
+                facts[change.path] = note
             if self._marks:
                 self._edits[record.path] = replace(record, before=self._edits.get(record.path, record).before)
         if sum(map(len, contents.values())) > self._store.max_bytes:
             raise StoreError("It is larger than the whole undo history may be. Raise undo.max_megabytes.")
         if contents:
             self._store.put(contents)
-            self._store.remember(dict.fromkeys(made.values(), b""))
+            self._store.remember(dict.fromkeys(facts.values(), b""))
             self._prune_soon()
         return records
 

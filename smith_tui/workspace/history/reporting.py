@@ -57,6 +57,7 @@ class Report:
         sources = set(moves.values())
         dropped = [change.old for change in found.files if change.old and not change.old.is_held and not change.new]
         dropped_inodes = {entry.inode: entry.size for entry in dropped}
+        replaced = {change.old.digest for change in changes if change.old and change.old.is_held}
         records = []
         for change in changes:
             record = self._record(change, lost)
@@ -64,7 +65,7 @@ class Report:
                 if edit.before != record.before:
                     records.append(self._described(replace(record, after=edit.before), change))
                 continue
-            if change.new and not change.old and change.path not in moves:
+            if change.new and not change.old and change.new.digest not in replaced:
                 is_older = change.new.modified_ns < self._since_ns - clock_slack(change.new.modified_ns)
                 has_grown_from = 0 < dropped_inodes.get(change.new.inode, 0) <= change.new.size
                 if change.new.is_held and (has_grown_from or (is_older and (dropped or found.vanished or found.blind))):
@@ -119,10 +120,9 @@ class Report:
             self._uncovered[wording.why_no_copy(change.new.copy, self._max_file_bytes)].append(change.path)
 
     def _note_made(self, record: FileRecord, change: Changed) -> None:
-        if change.new and change.old and change.new.inode != change.old.inode:
-            with suppress(OSError):
-                if os.lstat(record.path).st_nlink > 1:
-                    self._notes[notes.made(record, record.path)] = b""
+        if change.new and change.old and change.new.inode == change.old.inode:
+            if note := notes.shared(record):
+                self._notes[note] = b""
         elif change.new and not change.old and self._found.new_folders:
             for folder in Path(change.path).parents:
                 if f"{folder}/" in self._found.new_folders:

@@ -143,7 +143,10 @@ class _Reverter:
         try:
             base = self._history.load(written)
         except Gone:
-            raise _Cannot(_UNKNOWN) from None
+            if earlier is None:
+                raise _Cannot(_UNKNOWN) from None
+            self._put_beside(path, earlier)
+            return yours, ""
         states = [state for state in (yours, base, earlier) if state]
         links = any(state.is_link for state in states)
         if base and not links and yours.data == base.data:
@@ -167,9 +170,7 @@ class _Reverter:
         while os.path.lexists(beside) or beside in self._changes or beside in self._spans:
             beside += "~"
         name = os.path.basename(path)
-        note = (
-            f"Conflict: {name} has been changed since and cannot be merged. It stays, and this is the earlier version."
-        )
+        note = f"Conflict: {name} may hold later changes and cannot be merged. It stays; this is the earlier version."
         self._changes[beside] = FileChange(Path(beside), None, earlier, note=note)
         self._problems[_CONFLICT].append(path)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from smith_tui.workspace.ignores import Ignores
 
 IGNORE_FILE = ".gitignore"
-_ALWAYS_IGNORED = frozenset({".git", ".hg", ".jj", ".svn", "__pycache__", "node_modules"})
+_ALWAYS_IGNORED = frozenset({".git", ".hg", ".jj", ".svn", ".venv", "__pycache__", "node_modules"})
 
 
 @dataclass

@@ -84,9 +84,10 @@ class Survey:
                     return _restat(descriptor, old), scope
                 except FileNotFoundError:
                     pass
+            stamp = _settled(status)  # Before the listing, during which the folder may change again.
             folder = self._list(descriptor, path, old or Folder(), scope)
             rules = old.rules if old and self._sticky else scope.key
-            return folder._replace(stamp=_settled(status), rules=rules, has_ignore_file=rules_stamp is not None), scope
+            return folder._replace(stamp=stamp, rules=rules, has_ignore_file=rules_stamp is not None), scope
         finally:
             os.close(descriptor)
 

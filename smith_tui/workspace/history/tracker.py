@@ -41,7 +41,7 @@ class Tracker:
         del saved
         self._scopes.follow(git.tracked_but_ignored(self._project))
         self._survey(sticky=False)
-        self._audit(git.indexed_blobs(self._project))
+        self._audit(with_git=True)
         with suppress(StoreError):
             if len(data := snapshot.dump(self._snapshot)) < self._store.max_bytes // 8:
                 self._store.remember({name: data})
@@ -72,10 +72,10 @@ class Tracker:
         self._snapshot, self._room, self._taken_ns = one_pass.new, one_pass.room, started
         return one_pass.changed
 
-    def _audit(self, blobs: git.Blobs | None = None) -> None:
+    def _audit(self, with_git: bool = False) -> None:
         self._error, self._prunings = "", self._count_prunings()
         copier = self._copier()
-        copier.audit(self._snapshot, blobs)
+        copier.audit(self._snapshot, with_git)
         self._copy(copier, list(self._snapshot))
 
     def _copy(self, copier: Copier, folders: list[str]) -> None:
