@@ -23,7 +23,7 @@ _ADDED_UP = (("plugins",), ("permissions", "allow"), ("permissions", "deny"))
 class Loaded:
     settings: Settings
     trusted: bool
-    """The project has a `.smith` folder, and it counts."""
+    """The project has a `.smith` folder or an `.mcp.json`, and they count."""
     untrusted: Untrusted | None
     """The project has one that does not count yet."""
 

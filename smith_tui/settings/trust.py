@@ -1,4 +1,4 @@
-"""A project's `.smith` folder counts only in the very state in which the user saw and trusted it."""
+"""A project's `.smith` folder and `.mcp.json` count only in the very state in which the user saw and trusted them."""
 
 import os
 from collections.abc import Iterator
@@ -79,16 +79,16 @@ def _digests(files: tuple[ProjectFile, ...]) -> dict[str, str]:
 
 def _read_files(places: Places, seen: dict[str, str]) -> Iterator[ProjectFile]:
     top = places.folder / ".smith"
-    if not os.path.isdir(top):
-        return
     too_large = SettingsError(
         f"{top}: too much to review (over {MAX_ENTRIES} entries or {MAX_BYTES:,} bytes). Move the rest elsewhere."
     )
     # In a home folder, the user's own settings and state may be in there or linked from there.
     own = {os.path.realpath(folder) for folder in (places.config, places.data, places.state)}
-    paths = list(islice(_walk(top, own), MAX_ENTRIES + 1))
+    paths = list(islice(_walk(top, own), MAX_ENTRIES + 1)) if os.path.isdir(top) else []
     if len(paths) > MAX_ENTRIES:
         raise too_large
+    if os.path.exists(servers := places.folder / ".mcp.json"):
+        paths.append(servers)
     size = 0
     for path in sorted(path for path in paths if not os.path.isdir(path)):
         data = read_bytes(path, MAX_BYTES)

@@ -31,6 +31,16 @@ def test_any_change_asks_again_and_is_pointed_out(places, project_config, name):
     assert [file.name for file in loaded.untrusted.files if file.is_changed] == [f".smith/{name}"]
 
 
+def test_list_of_mcp_servers_needs_trust_like_the_rest(places, project):
+    for text in ("{}", '{"mcpServers": {}}'):
+        (project / ".mcp.json").write_text(text)
+        loaded = load(places, {})
+        assert not loaded.trusted
+        assert [(file.name, file.text) for file in loaded.untrusted.files] == [(".mcp.json", text)]
+        trust(places, loaded.untrusted)
+        assert load(places, {}).trusted
+
+
 def test_change_made_while_the_user_reads_is_not_trusted(places, project_config):
     project_config.write_text('mode = "ask"')
     shown = load(places, {}).untrusted
