@@ -1,6 +1,5 @@
 """Themes: a palette, and the style that it gives each role. Widgets ask for roles, never for colours."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -194,6 +193,8 @@ def _check_keys(table: dict[str, Any], known: Collection[str], kind: str) -> Non
 
 
 def _suggest(word: str, known: list[str]) -> str:
+    import difflib  # not needed for the first paint
+
     near = difflib.get_close_matches(word, known, n=1)
     return f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(known)}."
 

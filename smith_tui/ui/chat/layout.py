@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from smith_tui.ui.chat.blocks import Block, Gap, Page
-from smith_tui.ui.chat.entries.call import Call
 from smith_tui.ui.chat.entries.entry import Entry
 from smith_tui.ui.chat.rows import Row, rows_of
-from smith_tui.ui.chat.transcript import Transcript
+
+if TYPE_CHECKING:
+    from smith_tui.ui.chat.transcript import Transcript
 
 _CACHED_ROWS = 600
 _GAP, _NO_GAP = Gap(), Gap(0)
@@ -29,7 +30,7 @@ Placed = tuple[Place, Row]
 
 
 class Layout:
-    def __init__(self, transcript: Transcript, page: Page) -> None:
+    def __init__(self, transcript: "Transcript | None", page: Page) -> None:
         self.transcript = transcript
         self.page = page
         self._expand_all = False
@@ -39,7 +40,7 @@ class Layout:
 
     @property
     def entries(self) -> Sequence[Entry]:
-        return self.transcript.entries
+        return self.transcript.entries if self.transcript else ()
 
     @property
     def end(self) -> Place:
@@ -104,7 +105,7 @@ class Layout:
         if index == 0:
             return False
         above, entry = self.entries[index - 1], self.entries[index]
-        if isinstance(above, Call) and isinstance(entry, Call):
+        if above.is_listed and entry.is_listed:
             return len(above.blocks(self.is_expanded(above))) > 1
         return True
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events as ui
 from textual.binding import Binding, BindingType
@@ -14,21 +14,22 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.timer import Timer
 
-from smith_tui.model.events import CallOutput, Delta, Event, Saved
 from smith_tui.ui.chat.blocks import Page
-from smith_tui.ui.chat.entries.answer import Note
-from smith_tui.ui.chat.entries.notice import Greeting
 from smith_tui.ui.chat.layout import Layout, Place, Placed
 from smith_tui.ui.chat.marks import MORE_BELOW, Marks, with_more_below, with_thumb
 from smith_tui.ui.chat.pointer import Press
 from smith_tui.ui.chat.rows import MARGIN
 from smith_tui.ui.chat.search import Matches, Search
 from smith_tui.ui.chat.selection import Selection
-from smith_tui.ui.chat.transcript import Transcript
 from smith_tui.ui.chat.viewport import Viewport
 from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.theme import DEFAULT, load_theme
 
+if TYPE_CHECKING:
+    from smith_tui.model.events import Event, Saved
+    from smith_tui.ui.chat.transcript import Transcript
+
+_STREAMED = ("text_delta", "thinking_delta", "call_delta", "call_output")
 _FRAME_SECONDS = 1 / 30
 _PULL_SECONDS = 0.04
 
@@ -56,7 +57,7 @@ class ChatPane(LineView):
 
     def __init__(self, folder: Path, *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._chat = Layout(Transcript(), Page(1, load_theme(DEFAULT), folder))  # until the first frame
+        self._chat = Layout(None, Page(1, load_theme(DEFAULT), folder))  # until the first frame
         self._view = Viewport(self._chat)
         self._marks = Marks()
         self._shown: list[Placed] = []
@@ -69,38 +70,43 @@ class ChatPane(LineView):
 
     # Content
 
-    def show(self, event: Event) -> None:
-        self._chat.transcript.apply(event)
-        if not isinstance(event, Delta | CallOutput):
+    @property
+    def _transcript(self) -> "Transcript":
+        self._chat.transcript = self._chat.transcript or _transcript_of(())
+        return self._chat.transcript
+
+    def show(self, event: "Event") -> None:
+        self._transcript.apply(event)
+        if event.type not in _STREAMED:
             self._paint_soon()
         elif not self._next_frame:
             # Not `set_timer`, which never fires if its delay is over before its task starts.
             wait = self._painted_at + _FRAME_SECONDS - time.monotonic()
             self._next_frame = asyncio.get_running_loop().call_later(wait, self._paint_frame)
 
-    def load(self, events: Sequence[Saved]) -> None:
+    def load(self, events: Sequence["Saved"]) -> None:
         """Show another conversation in place of this one."""
-        self._chat.transcript = Transcript(events)
+        self._chat.transcript = _transcript_of(events)
         self._marks = Marks()
         self.follow()
 
     def note(self, markdown: str) -> None:
         """Show a slash command's output."""
-        self._chat.transcript.entries.append(Note(markdown))
+        self._transcript.note(markdown)
         self.follow()
 
     def welcome(self, lines: Sequence[str]) -> None:
         """Greet in plain text, with the first line as a title, until the user's first message."""
-        self._chat.transcript.greet(Greeting(lines))
+        self._transcript.greet(lines)
         self._paint_soon()
 
     def last_answer(self) -> str:
         """As Markdown. Empty if the model has said nothing."""
-        return "\n\n".join(part.source().strip("\n") for part in self._chat.transcript.last_answer())
+        return "\n\n".join(part.source().strip("\n") for part in self._transcript.last_answer())
 
     def code_blocks(self) -> list[str]:
         """The fenced code in the last answer."""
-        return [code for part in self._chat.transcript.last_answer() for code in part.document.code_blocks()]
+        return [code for part in self._transcript.last_answer() for code in part.document.code_blocks()]
 
     # Moving and folding
 
@@ -300,9 +306,15 @@ class ChatPane(LineView):
     def _paint_now(self) -> None:
         self._paint_due, self._painted_at = False, time.monotonic()
         self.repaint()
-        running = self._chat.transcript.is_running
+        running = self._chat.transcript and self._transcript.is_running
         if running and not self._clock:
             self._clock = self.set_interval(0.5, self._paint_now)
         elif self._clock and not running:
             self._clock.stop()
             self._clock = None
+
+
+def _transcript_of(events: Sequence["Saved"]) -> "Transcript":
+    from smith_tui.ui.chat.transcript import Transcript  # a tenth of the time to the first paint, which is empty
+
+    return Transcript(events)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from smith_tui.model import events
 from smith_tui.model.messages import AssistantMessage, Text, Thinking, ToolCall
-from smith_tui.ui.chat.entries.answer import Answer
+from smith_tui.ui.chat.entries.answer import Answer, Note
 from smith_tui.ui.chat.entries.aside import Aside, Thought, compaction_summary, compaction_title
 from smith_tui.ui.chat.entries.call import Call
 from smith_tui.ui.chat.entries.changes import Changes
@@ -31,10 +31,13 @@ class Transcript:
     def is_running(self) -> bool:
         return any(call.state == "running" for call in self._unended())
 
-    def greet(self, greeting: Greeting) -> None:
+    def greet(self, lines: Sequence[str]) -> None:
         if not any(isinstance(entry, Prompt) for entry in self.entries):
             self._drop_greeting()
-            self.entries.insert(0, greeting)
+            self.entries.insert(0, Greeting(lines))
+
+    def note(self, markdown: str) -> None:
+        self.entries.append(Note(markdown))
 
     def last_answer(self) -> list[Answer]:
         """The latest text from the model. Thinking may have split it in parts."""

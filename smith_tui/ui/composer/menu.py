@@ -55,11 +55,12 @@ class Menu:
         self._top = min(max(self._top, self.selected - room + 1), self.selected)
         column = max((cell_len(choice.label) for choice in self.choices if choice.description), default=0)
         shown = range(self._top, min(self._top + room, len(self.choices)))
-        return [self._draw_choice(index, column, width, looks) for index in shown] + note
+        signs = {shown.start: "↑ " * bool(shown.start), shown.stop - 1: "↓ " * (shown.stop < len(self.choices))}
+        return [self._draw_choice(index, signs.get(index) or "  ", column, width, looks) for index in shown] + note
 
-    def _draw_choice(self, index: int, column: int, width: int, looks: Theme) -> Strip:
+    def _draw_choice(self, index: int, sign: str, column: int, width: int, looks: Theme) -> Strip:
         choice = self.choices[index]
-        ground, pointer = ("selection", "▸ ") if index == self.selected else ("surface", "  ")
+        ground, pointer = ("selection", "▸ ") if index == self.selected else ("surface", sign)
         plain, strong = looks.style(ground), looks.style(f"{ground} key")
         segments = [Segment(pointer, strong)]
         start = max(len(choice.label) - (width - 4), 0) if self.of_paths else 0

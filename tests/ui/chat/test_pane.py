@@ -263,7 +263,9 @@ async def test_another_theme_restyles_what_is_drawn():
         assert {segment.style for segment in app.strips()[0]} == {light.style("background")}
 
 
-def test_the_pane_imports_no_parser_and_no_lexer():
+def test_the_pane_imports_nothing_that_the_first_paint_can_do_without():
     script = "import sys, smith_tui.ui.chat.pane, smith_tui.ui.themed; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"markdown_it", "pygments.lexers.python", "rapidfuzz", "pydantic"} & set(modules)
+    assert not {"markdown_it", "pygments.lexers.python", "rapidfuzz", "pydantic", "smith_tui.model.events"} & set(
+        modules
+    )

@@ -173,6 +173,15 @@ async def test_commands_complete_and_a_whole_one_runs_as_typed(app):
     assert app.sent == ["/mode", "/undo", "/mode auto", "/tmp"]
 
 
+async def test_a_long_menu_shows_that_there_is_more(app, project):
+    for n in range(10):
+        (project / f"z{n}").touch()
+    await app.type("@z")
+    await app.shows("↓ z7\n")
+    await app.type(UP)
+    await app.shows("↑ z2\n")
+
+
 async def test_escape_and_tab_bubble_only_without_a_menu(app):
     await app.type("/" + ESCAPE)
     assert app.bubbled == []

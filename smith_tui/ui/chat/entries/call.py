@@ -47,7 +47,7 @@ _NAME_WIDTH, _SUBJECT_WIDTH = 5, 24
 
 
 class Call(Entry):
-    foldable = True
+    foldable = is_listed = True
 
     def __init__(self, name: str, arguments: str = "") -> None:
         self.by_model = name not in _OWN

@@ -13,6 +13,8 @@ class Entry:
     foldable = False
     """Expanding it may show more."""
     starts_expanded = False
+    is_listed = False
+    """It needs no gap from another of its kind."""
 
     def blocks(self, expanded: bool) -> Sequence[Block]:
         raise NotImplementedError

@@ -35,7 +35,7 @@ class Remark(Entry):
 
 
 class Greeting(Entry):
-    """Plain text, because it is on the first paint, before any Markdown parser has loaded."""
+    """Plain text, because it shows before the Markdown parser has loaded."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
