@@ -11,12 +11,15 @@ from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.events import Event
 from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResult, Usage, UserMessage
 from smith_tui.model.requests import Request
+from smith_tui.providers.network import http_client
 from smith_tui.settings.front_matter import read_markdown
 from smith_tui.workspace.editing.file import File
-from smith_tui.workspace.limits import counted
+from smith_tui.workspace.images import load_image
+from smith_tui.workspace.limits import counted, with_notices
 from smith_tui.workspace.process import Process
 from smith_tui.workspace.search.content import Query
 from smith_tui.workspace.search.results import Line
+from smith_tui.workspace.sessions import end as end_session
 from smith_tui.workspace.view import FileView
 
 __all__ = [
@@ -50,7 +53,11 @@ __all__ = [
     "UserMessage",
     "counted",
     "embed",
+    "end_session",
+    "http_client",
+    "load_image",
     "read_markdown",
     "skill_folders",
     "tool",
+    "with_notices",
 ]

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import difflib
 import importlib
+import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +29,7 @@ from smith_tui.agent.restoring import Restorer
 from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
 from smith_tui.agent.templates import Template, templates
 from smith_tui.model.errors import ProviderError, SettingsError, SmithError
-from smith_tui.model.events import Notice, Replied
+from smith_tui.model.events import CallOutput, Delta, Event, Notice, Replied
 from smith_tui.model.messages import Origin
 from smith_tui.model.slash import split_command
 from smith_tui.providers.presets import PRESETS
@@ -38,6 +39,7 @@ from smith_tui.workspace import commit, shell
 from smith_tui.workspace.history.history import History
 
 _MEGABYTE = 1_000_000
+_log = logging.getLogger("smith")
 
 
 class Assistant:
@@ -48,6 +50,8 @@ class Assistant:
         self.trusted = loaded.trusted
         self.places = places
         self.conversation = Conversation(Log.new(places.conversations, places.folder))
+        if _log.isEnabledFor(logging.DEBUG):
+            self.conversation.listeners.append(_log_event)
         self.plugins = Plugins(self.conversation)
         self.switchboard = Switchboard(settings, places, self.plugins)
         undo = settings.undo
@@ -170,7 +174,7 @@ class Assistant:
             self.conversation.log.close()
 
     async def _require(self, name: str) -> None:
-        if not self._has(name):
+        if not self._has(name) and self.settings.plugin.get(name, {}).get("enabled", True):
             await self._load(loading.bundled(name))
 
     def _has(self, name: str) -> bool:
@@ -225,6 +229,11 @@ async def embed(folder: Path | str = ".", **settings: Any) -> AsyncIterator[Smit
         yield assistant.handle("program", PROGRAM)
     finally:
         await assistant.close()
+
+
+def _log_event(event: Event) -> None:
+    if not isinstance(event, Delta | CallOutput):
+        _log.debug("%r", event)
 
 
 def _add_presets(smith: Smith) -> None:

@@ -18,6 +18,7 @@ from smith_tui.model.changes import ChangeSet, FileChange, FileState, digest
 from smith_tui.model.decisions import Proposal
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.paths import shorten
+from smith_tui.workspace.merge import onto_disk
 from smith_tui.workspace.view import FileView
 
 Stack = dict[Job, ChangeSet]
@@ -83,8 +84,15 @@ class Calls:
                 job.settle(action)
             case Command():
                 await self.gate.run(action, job)
+            case ChangeSet() if planned:
+                await self._review({job: action}, self._plan_stack)
             case ChangeSet():
-                await self._review({job: action}, self._plan_stack if planned else None)
+
+                async def merged(*_: object) -> Stack:
+                    """The call cannot be made again, so its changes are merged with what happened meanwhile."""
+                    return {job: await asyncio.to_thread(onto_disk, action, job.call.name)}
+
+                await self._review(await merged(), merged)
             case ExternalCall():
                 outcome = await self.gate.call(action, job)
                 if isinstance(outcome, Answer):
@@ -130,7 +138,7 @@ class Calls:
         return stack
 
     async def _review(
-        self, stack: Stack, replan: Callable[[Sequence[Job], Mapping[str, str]], Awaitable[Stack]] | None
+        self, stack: Stack, replan: Callable[[Sequence[Job], Mapping[str, str]], Awaitable[Stack]]
     ) -> None:
         # What each file held when it was first planned: a whole new text may not replace anything newer.
         first_seen = {str(change.path): _digest(change.before) for change in reversed(_changes(stack))}
@@ -140,8 +148,6 @@ class Calls:
             if stale:
                 names = ", ".join(shorten(path, self.folder) for path in stale)
                 problem = f"{names} changed on disk before this could land, so nothing was written. Read it again."
-                if replan is None:
-                    raise ToolError(problem)
                 jobs, stack = list(stack), await replan(list(stack), first_seen)
                 for job in jobs:
                     if job not in stack and job.status == "failed":

@@ -27,6 +27,7 @@ class Conversation:
     def __init__(self, log: Log | None = None, entries: Sequence[Entry] = ()) -> None:
         """Without a log, nothing is saved."""
         self.listeners: list[Listener] = []
+        self._unheard: list[Event] = []
         self.log: Log | None = None
         self.switch(log, entries)
 
@@ -78,8 +79,15 @@ class Conversation:
 
     def show(self, event: Event) -> None:
         """Pass an event on without saving it."""
-        for listener in self.listeners:
-            listener(event)
+        self._unheard.append(event)
+        if len(self._unheard) > 1:  # a listener's own event waits, so that all hear events in one order
+            return
+        try:
+            for unheard in self._unheard:
+                for listener in self.listeners:
+                    listener(unheard)
+        finally:
+            self._unheard.clear()
 
     def rewind(self, turn: int) -> None:
         """Start a branch just before a message. What came after stays in the log."""

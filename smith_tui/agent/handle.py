@@ -1,15 +1,17 @@
 """`Smith`: what a plugin's `setup` function, or a program that embeds Smith, is given."""
 
+import asyncio
 import contextlib
 import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from smith_tui.agent import feedback
-from smith_tui.agent.calls import current_calls, current_job
+from smith_tui.agent.calls import Calls, current_calls, current_job
 from smith_tui.agent.loop import Agent
 from smith_tui.agent.nesting import Nesting
 from smith_tui.agent.own_stream import OwnStream, Stream
@@ -22,7 +24,9 @@ from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, PluginEntry, Told, UserSaid
 from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.model.requests import Endpoint, Wire
+from smith_tui.workspace.output import Output
 from smith_tui.workspace.process import Process
+from smith_tui.workspace.walk import walk
 
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
@@ -74,14 +78,51 @@ class Smith:
         """The names of the tools that the model may call now."""
         return list(self._agent.offers)
 
+    @property
+    def nested(self) -> bool:
+        """Whether the call in hand comes from an agent that `run_agent` started, and not from the main one."""
+        job = current_job.get()
+        return bool(job and job.source and job.source.depth)
+
+    @property
+    def own_folders(self) -> tuple[Path, ...]:
+        """Where Smith keeps its settings, data and state."""
+        places = self._gate.places
+        return places.config, places.data, places.state
+
+    @property
+    def denied_places(self) -> Mapping[Path, float]:
+        """The folders in which deny rules can cover a file, each with how many levels down."""
+        return self._gate.permissions.rules.hiding_places
+
     def is_denied(self, path: Path) -> bool:
         """Whether a deny rule keeps this file from the model. It may be called from any thread."""
-        return self._gate.permissions.hides(path)
+        return self._calls.gate.permissions.hides(path)
+
+    async def project_files(self, folder: Path) -> list[str]:
+        """Relative paths of the files and links in the project or a copy of it, less ignored and denied ones."""
+        hides = self._calls.gate.permissions.hides
+        entries = walk(folder, hides=lambda entry: hides(folder / entry.path))
+        paths = (entry.path for entry in entries if entry.is_file or entry.is_link)
+        found: list[str] = []
+        while batch := await asyncio.to_thread(list, islice(paths, 5000)):
+            found += batch
+        return found
+
+    def cap(self, text: str) -> str:
+        """Cut a long result as a command's output is cut, and save the whole where the model may read it. Blocking."""
+        output = Output(self._gate.places.output)
+        output.add(text.encode(errors="replace"))
+        return output.close()
+
+    @property
+    def _calls(self) -> Calls:
+        return current_calls.get() or self._agent.calls
 
     # Registering
 
     async def require(self, name: str) -> None:
-        """Switch on a bundled plugin, if it is not on yet."""
+        """Switch on a bundled plugin, unless it is on already or the settings switch it off."""
         await self._host.require(name)
 
     def add_tool(self, tool: Tool, *, dialect: str = "", listed: bool = True, replaces: str = "") -> None:
@@ -131,6 +172,9 @@ class Smith:
         """`/name`. `run` is given the rest of the line."""
         self._plugin.commands[name.removeprefix("/")] = Shortcut(description, run)
 
+    def remove_command(self, name: str) -> None:
+        self._plugin.commands.pop(name.removeprefix("/"), None)
+
     def add_key(self, key: str, description: str, run: Callable[[], Eventually[None]]) -> None:
         """A key such as `f2` or `ctrl+t`. Smith's own keys come first."""
         self._plugin.keys[key] = Shortcut(description, run)
@@ -146,6 +190,11 @@ class Smith:
     def allow_reading(self, path: Path) -> None:
         """Let the model read a file or folder outside the project without asking. Deny rules still hold."""
         self._gate.permissions.readable.append(path)
+
+    def hold_read_only(self, held: bool) -> None:
+        """While held, the gate acts as in `read-only` mode, whatever the user's mode is."""
+        holders = self._gate.permissions.read_only_for
+        (holders.add if held else holders.discard)(self._plugin.name)
 
     # Taking part
 
@@ -238,7 +287,7 @@ class Smith:
 
     async def run_command(self, command: Command, progress: Progress | None = None, *, tracked: bool = True) -> Answer:
         """Run a command to its end. If `tracked`, what it changes is shown and can be undone."""
-        gate = (current_calls.get() or self._agent.calls).gate
+        gate = self._calls.gate
         async with gate.tracking(current_job.get()) if tracked else contextlib.nullcontext():
             return await gate.execute(command, progress or (lambda text: None))
 

@@ -38,6 +38,8 @@ class Permissions:
         self.mode: Mode = settings.mode
         self.readable = [places.output]
         """Files and folders outside the project that may be read without asking."""
+        self.read_only_for: set[str] = set()
+        """The plugins that hold the mode at read-only."""
         self._settings = settings.permissions
         self._places = places
         self._conversation = conversation
@@ -55,7 +57,7 @@ class Permissions:
 
     def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
         """`read_only` tightens the mode for one agent."""
-        mode: Mode = "read-only" if read_only else self.mode
+        mode: Mode = "read-only" if read_only or self.read_only_for else self.mode
         verdict = self.rules.judge(subject)
         if verdict.kind == "deny":
             return Ruling("refuse", verdict.why)

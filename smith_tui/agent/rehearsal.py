@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,4 +61,4 @@ async def rehearse(gate: "Gate", command: Command, job: Job, why: str) -> None:
         if landing.records:
             gate.record(landing.records, job, command=True)
 
-    await gate.land(propose, report, restore)
+    await gate.land(propose, report, partial(restore, made=trial.removed_folders))

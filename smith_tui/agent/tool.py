@@ -1,5 +1,6 @@
 """Tools: a name, a schema, and a function that plans without acting."""
 
+import inspect
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -102,7 +103,7 @@ def tool(
     def make(plan: Plan) -> Tool:
         hints = get_type_hints(plan)
         returns = hints.get("return")
-        takes: Any = schema if schema is not None else hints.get(plan.__code__.co_varnames[0])
+        takes: Any = schema if schema is not None else hints.get(next(iter(inspect.signature(plan).parameters), ""))
         if not (takes is str or isinstance(takes, dict) or (isinstance(takes, type) and issubclass(takes, BaseModel))):
             raise TypeError(
                 f"Tool {name}: annotate its first parameter with a pydantic model or str, or give a schema."

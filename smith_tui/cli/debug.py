@@ -1,5 +1,6 @@
 """The debug log and crash reports. Neither holds a key."""
 
+import contextlib
 import logging
 import os
 import re
@@ -8,14 +9,17 @@ import traceback
 from pathlib import Path
 
 from smith_tui import __version__
+from smith_tui.model.errors import SmithError
+from smith_tui.settings.keys import stored_keys
 from smith_tui.settings.places import Places
 
+_LONGEST = 4000
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 class _WithoutKeys(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return without_keys(super().format(record))
+        return without_keys(super().format(record))[:_LONGEST]
 
 
 def start_log(places: Places) -> None:
@@ -43,6 +47,8 @@ def report_crash(error: BaseException) -> str:
 
 def without_keys(text: str) -> str:
     secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    with contextlib.suppress(SmithError):
+        secrets.update(stored_keys(Places.of(Path("/"))).values())
     for secret in sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True):
         text = text.replace(secret, "[hidden]")
     return text

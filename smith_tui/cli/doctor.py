@@ -4,8 +4,8 @@ import asyncio
 import os
 import platform
 import shutil
-import subprocess
 from collections.abc import AsyncIterator, Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from smith_tui import __version__
@@ -14,6 +14,7 @@ from smith_tui.assembly import Assistant
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Notice
 from smith_tui.model.requests import Endpoint
+from smith_tui.plugins.sandbox import diagnose
 from smith_tui.providers.addresses import roots, shown
 from smith_tui.providers.keys import find_key
 from smith_tui.settings.keys import stored_keys
@@ -114,7 +115,7 @@ def _machine(places: Places) -> Iterator[Finding]:
         )
     rg = shutil.which("rg")
     yield ("✓", "rg", rg) if rg else ("!", "rg", "not found. Search works without it, more slowly; install ripgrep.")
-    yield _sandbox()
+    yield _sandbox(places.folder)
     folder = next(parent for parent in (places.data, *places.data.parents) if parent.exists())
     if os.access(folder, os.W_OK):
         yield "✓", "storage", f"{places.data}, {shutil.disk_usage(folder).free // 10**9} GB free"
@@ -122,14 +123,6 @@ def _machine(places: Places) -> Iterator[Finding]:
         yield "!", "storage", f"{folder} cannot be written, so conversations and undo history are not kept"
 
 
-def _sandbox() -> Finding:
-    if platform.system() == "Darwin":
-        return ("✓", "sandbox", "sandbox-exec (untested)") if shutil.which("sandbox-exec") else ("!", "sandbox", "none")
-    if not (bwrap := shutil.which("bwrap")):
-        return "!", "sandbox", "bubblewrap is not installed. The sandbox plugin wants it."
-    trial = subprocess.run([bwrap, "--unshare-all", "--ro-bind", "/", "/", "true"], capture_output=True, text=True)
-    return (
-        ("!", "sandbox", f"bubblewrap cannot start: {trial.stderr.strip()}")
-        if trial.returncode
-        else ("✓", "sandbox", bwrap)
-    )
+def _sandbox(folder: Path) -> Finding:
+    works, found = diagnose(folder)
+    return "✓" if works else "!", "sandbox", found

@@ -30,6 +30,8 @@ class Rehearsal:
     changes: ChangeSet
     warnings: tuple[str, ...] = ()
     """Sentences on what `changes` leaves out."""
+    removed_folders: tuple[Path, ...] = ()
+    """These go too, if the changes that land leave them empty."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,8 @@ class Command:
     """A reason to ask, whatever the mode and the allow rules say."""
     typed: bool = False
     """The text is input for a process that is already running."""
+    typed_before: str = ""
+    """The start of the line that typed text continues. Rules judge the two together."""
     rehearse: "Callable[[Command, Progress], Awaitable[Rehearsal]] | None" = None
     """Lets the user try it first."""
     rehearse_first: bool = False

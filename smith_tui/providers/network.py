@@ -6,7 +6,7 @@ import ssl
 import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from urllib.parse import SplitResult
+from urllib.parse import SplitResult, urlsplit
 
 import httpx
 import socksio
@@ -57,6 +57,12 @@ def open_pool(url: SplitResult, proxy: Proxy | None) -> httpx.AsyncClient:
         timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),
         headers={"user-agent": f"smith/{__version__}"},
     )
+
+
+def http_client(url: str) -> httpx.AsyncClient:
+    """A client for this address, with the user's proxy and certificates and no time limit. Blocking."""
+    parts = urlsplit(url)
+    return open_pool(parts, proxy_for(parts))
 
 
 def unreachable(error: Exception, url: SplitResult, proxy: Proxy | None) -> Failure:

@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from smith_tui.api import Arguments, ChangeSet, FileView, ToolError, counted, tool
-from smith_tui.tools.notices import with_notices
+from smith_tui.api import Arguments, ChangeSet, FileView, ToolError, counted, tool, with_notices
 
 
 class Edit(Arguments):

@@ -1,7 +1,6 @@
 """Find files by name."""
 
-from smith_tui.api import Answer, Arguments, FileView, counted, tool
-from smith_tui.tools.notices import with_notices
+from smith_tui.api import Answer, Arguments, FileView, counted, tool, with_notices
 
 
 class FindArguments(Arguments):

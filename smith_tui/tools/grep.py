@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from smith_tui.api import Answer, Arguments, FileView, Line, Query, counted, tool
-from smith_tui.tools.notices import with_notices
+from smith_tui.api import Answer, Arguments, FileView, Line, Query, counted, tool, with_notices
 
 
 class GrepArguments(Arguments):

@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from smith_tui.api import Answer, Arguments, FileView, counted, tool
-from smith_tui.tools.notices import with_notices
+from smith_tui.api import Answer, Arguments, FileView, counted, tool, with_notices
 
 
 class ReadArguments(Arguments):

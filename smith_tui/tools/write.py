@@ -2,8 +2,7 @@
 
 import asyncio
 
-from smith_tui.api import Arguments, ChangeSet, FileView, tool
-from smith_tui.tools.notices import with_notices
+from smith_tui.api import Arguments, ChangeSet, FileView, tool, with_notices
 
 
 class WriteArguments(Arguments):

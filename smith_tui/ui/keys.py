@@ -71,6 +71,8 @@ def perform(app: "SmithApp", action: str) -> None:
             app.exit()
         case "suspend":
             app.action_suspend_process()
+        case "stop" if app.reviews and not app.desk:
+            app.reviews.withdraw()
         case _ if app.desk:
             app.desk.perform(action)
 

@@ -17,6 +17,7 @@ class Reviews(ReviewPane):
     def __init__(self, app: "SmithApp") -> None:
         super().__init__(app.launch.places.folder, app.composer, app.launch.loaded.settings.keys)
         self._one_at_a_time = asyncio.Lock()
+        self._alone: asyncio.Task[Decision] | None = None
 
     async def review(self, proposal: Proposal) -> Decision:
         async with self._one_at_a_time:
@@ -25,6 +26,16 @@ class Reviews(ReviewPane):
                 return await super().review(proposal)
             finally:
                 self._make_room(False)
+
+    async def review_alone(self, proposal: Proposal) -> Decision:
+        """For a review that no turn waits for. `withdraw` rejects it."""
+        self._alone = asyncio.create_task(self.review(proposal))
+        await asyncio.wait([self._alone])
+        return Decision(None) if self._alone.cancelled() else self._alone.result()
+
+    def withdraw(self) -> None:
+        if self._alone:
+            self._alone.cancel()
 
     def on_review_pane_hints_changed(self) -> None:
         self.app.hint_line.repaint()

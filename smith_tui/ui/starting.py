@@ -87,7 +87,7 @@ async def _settle_trust(app: "SmithApp", reviews: Reviews) -> tuple[Loaded, list
         return launch.loaded, [f"{untrusted.problem} {ignored}"]
     why = "these files can run code and allow commands, and count only if you trust them"
     shown = Document(_describe(untrusted))
-    decision = await reviews.review(Proposal(shown, why, "Trust this project?"))
+    decision = await reviews.review_alone(Proposal(shown, why, "Trust this project?"))
     if decision.approved != shown:
         return launch.loaded, [ignored]
     await asyncio.to_thread(trust, launch.places, untrusted)

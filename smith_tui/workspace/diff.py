@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice, repeat
+from itertools import compress, count, islice, repeat
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -186,8 +186,8 @@ def _between_anchors(old: Sequence[Hashable], new: Sequence[Hashable], part: Dif
     """The stretches between items that occur once on each side and in the same order, as in patience diff."""
     a, a_end, b, b_end = part
     in_old, in_new = _places(old, a, a_end), _places(new, b, b_end)
-    shared = list(filter(in_new.__contains__, in_old))
-    left, right = [in_old[item] for item in shared], [in_new[item] for item in shared]
+    shared = list(map(in_new.__contains__, in_old))
+    left, right = list(compress(in_old.values(), shared)), list(map(in_new.__getitem__, compress(in_old, shared)))
     if right != sorted(right):
         run = _longest_rising(right)
         left, right = [left[index] for index in run], [right[index] for index in run]

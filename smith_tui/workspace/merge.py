@@ -2,10 +2,13 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from smith_tui.model.changes import ChangeSet, FileState
+from smith_tui.model.errors import ToolError
 from smith_tui.workspace.diff import Difference, differences, split_lines
-from smith_tui.workspace.text import decode
+from smith_tui.workspace.disk import state_of
+from smith_tui.workspace.text import decode, is_binary
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,24 @@ def merge(base: bytes, yours: bytes, other: bytes, other_name: str) -> Merged:
     base_text, your_text, other_text = (data.removeprefix(bom).decode("latin-1") for data in (base, yours, other))
     text, conflicts = _merge_text(base_text, your_text, other_text, other_name)
     return Merged(bom + text.encode("latin-1"), conflicts)
+
+
+def onto_disk(changes: ChangeSet, author: str) -> ChangeSet:
+    """The same changes, made to the files as they now are. Raises `ToolError` where they cannot be. Blocking."""
+    merged, notes = [], []
+    for change in changes.changes:
+        before, after, now = change.before, change.after, state_of(change.path)
+        if now in (before, after):
+            merged.append(replace(change, before=now))
+            continue
+        if not (now and after) or any(each and (each.is_link or is_binary(each.data)) for each in (before, after, now)):
+            raise ToolError(f"{change.path} changed on disk meanwhile and cannot be merged, so nothing was written.")
+        result = merge(before.data if before else b"", now.data, after.data, author)
+        note = "Conflict: both versions stay, between markers." if result.conflicts else "Merged with later changes."
+        mode = now.mode if before and before.mode == after.mode else after.mode
+        merged.append(replace(change, before=now, after=FileState(result.data, mode), note=note))
+        notes.append(f"{change.path}: {note}")
+    return ChangeSet(tuple(merged), "\n".join(filter(None, [changes.report, *notes])))
 
 
 def _merge_text(base_text: str, your_text: str, other_text: str, other_name: str) -> tuple[str, int]:

@@ -33,6 +33,10 @@ class Process:
 
     def __init__(self, id: int, command: Command, tty: bool, spool: Path) -> None:
         self.id, self.command, self.tty = id, command, tty
+        self.printed = 0
+        """Bytes, so far."""
+        self.stopped = False
+        """Whether `stop` ended it."""
         self._spool, self._output = spool, Output(spool)
         self._loop = asyncio.get_running_loop()
         self._descriptor, theirs = os.openpty() if tty else os.pipe()
@@ -40,13 +44,18 @@ class Process:
             self._shell = _start(command, theirs, tty)
         except (OSError, ValueError) as error:
             os.close(self._descriptor)
-            raise ToolError(f"The command was not started: {shell._why_not(command, error)}") from None
+            raise ToolError(f"The command was not started: {shell.why_not(command, error)}") from None
         finally:
             os.close(theirs)
         sessions.remember(self._shell)
         os.set_blocking(self._descriptor, False)
         self._loop.add_reader(self._descriptor, self._take)
-        self._exited = shell._watch(self._shell)
+        self._exited = shell.watch(self._shell)
+
+    @property
+    def pid(self) -> int:
+        """It leads the process group of this number."""
+        return self._shell.pid
 
     @property
     def status(self) -> int | None:
@@ -90,6 +99,7 @@ class Process:
     async def stop(self) -> None:
         """End it and its children."""
         if self.status is None:
+            self.stopped = True
             await sessions.end(self._shell.pid)
             await self.wait(1)
 
@@ -104,6 +114,7 @@ class Process:
         except OSError:  # how a terminal ends on Linux
             chunk = b""
         if chunk:
+            self.printed += len(chunk)
             self._output.add(chunk)
         else:
             self._loop.remove_reader(self._descriptor)
@@ -125,6 +136,6 @@ def _start(command: Command, end: int, tty: bool) -> "subprocess.Popen[bytes]":
         stdout=end,
         stderr=end,
         cwd=command.folder,
-        env=shell.environment() | shell._UNATTENDED | {"PWD": str(command.folder)},
+        env=shell.unattended(command.folder),
         start_new_session=True,
     )

@@ -28,7 +28,7 @@ def forget_ended() -> None:
 
 
 async def end(session: int) -> None:
-    """End one command's processes. Once begun, it completes even if cancelled."""
+    """End the process that leads this session, and all others in it. Once begun, it completes even if cancelled."""
     await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _end, {session}))
 
 

@@ -50,6 +50,12 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("TEXTUAL_")}
 
 
+def unattended(folder: Path) -> dict[str, str]:
+    """The environment for a command, in which nothing waits for a person."""
+    variables = {name: value for name, value in environment().items() if name not in _PROMPTERS}
+    return variables | _UNATTENDED | {"PWD": str(folder)}
+
+
 def end_background() -> None:
     """End whatever commands left running. Blocking, for at most a moment; call it as Smith exits."""
     sessions.end_all()
@@ -60,9 +66,9 @@ async def run(command: Command, progress: Progress, spool: Path, wrap: Sequence[
     try:
         shell = _start(command, wrap)
     except (OSError, ValueError) as error:
-        return Answer(f"The command was not run: {_why_not(command, error)}", "not run", is_error=True)
+        return Answer(f"The command was not run: {why_not(command, error)}", "not run", is_error=True)
     pipe = _Pipe(shell, Output(spool))
-    exited = _watch(shell)
+    exited = watch(shell)
     deadline = time.monotonic() + command.timeout
 
     def show() -> None:
@@ -100,14 +106,13 @@ async def run(command: Command, progress: Progress, spool: Path, wrap: Sequence[
 
 
 def _start(command: Command, wrap: Sequence[str]) -> "subprocess.Popen[bytes]":
-    variables = {name: value for name, value in environment().items() if name not in _PROMPTERS}
     shell = subprocess.Popen(
         [*wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         cwd=command.folder,
-        env=variables | _UNATTENDED | {"PWD": str(command.folder)},
+        env=unattended(command.folder),
         start_new_session=True,
         pipesize=_CHUNK,
     )
@@ -115,7 +120,7 @@ def _start(command: Command, wrap: Sequence[str]) -> "subprocess.Popen[bytes]":
     return shell
 
 
-def _why_not(command: Command, error: OSError | ValueError) -> str:
+def why_not(command: Command, error: OSError | ValueError) -> str:
     if not os.path.isdir(command.folder):
         return f"its folder, {command.folder}, no longer exists."
     if isinstance(error, ValueError):
@@ -129,7 +134,7 @@ def _failure(text: str, why: str, summary: str) -> Answer:
     return Answer(f"{text.removesuffix(chr(10))}\n\n{why}" if text else why, summary, is_error=True)
 
 
-def _watch(shell: "subprocess.Popen[bytes]") -> asyncio.Future[int]:
+def watch(shell: "subprocess.Popen[bytes]") -> asyncio.Future[int]:
     """The exit status. A thread of its own waits, so that long commands never use up the shared ones."""
     loop = asyncio.get_running_loop()
     exited: asyncio.Future[int] = loop.create_future()

@@ -103,9 +103,14 @@ class FileView:
         scope = await self._scope(path, may_be_file=True)
         return await grep(scope, replace(query, limit=max(query.limit, 1)))
 
-    async def find(self, glob: str, path: str = ".", limit: int = 1000, *, ignored: bool = False) -> Found[str]:
-        """Sorted paths under a folder. A glob without capitals matches either case. Folders end in a slash."""
-        return await find(await self._scope(path), glob, max(limit, 1), ignored=ignored)
+    async def find(
+        self, glob: str, path: str = ".", limit: int = 1000, *, ignored: bool = False, newest: bool = False
+    ) -> Found[str]:
+        """Sorted paths under a folder. A glob without capitals matches either case. Folders end in a slash.
+
+        `ignored` takes in what .gitignore names. `newest` gives files alone, the last modified first.
+        """
+        return await find(await self._scope(path), glob, max(limit, 1), ignored=ignored, newest=newest)
 
     async def ls(self, path: str = ".", limit: int = 500) -> Found[str]:
         """One folder's entries, ignored ones included."""

@@ -6,6 +6,7 @@ The sides of each ratio take turns, and the least time of each counts, so that o
 
 import asyncio
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -36,25 +37,41 @@ def open_history(folder, store):
     return closing(History(folder, store, *sizes))
 
 
-def timed(function):
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
+def clocks():
+    """The time on the wall, and the CPU time of this process and its children."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter(), time.process_time() + children.ru_utime + children.ru_stime
 
 
-async def tracking(history, change=None):
-    """The time that one command waits, before and after."""
-    start = time.perf_counter()
+def since(start):
+    return [now - then for now, then in zip(clocks(), start, strict=True)]
+
+
+def least(times):
+    return [min(column) * 1000 for column in zip(*times, strict=True)]
+
+
+def git_status(project):
+    start = clocks()
+    subprocess.run(["git", "status"], cwd=project, check=True, capture_output=True)
+    return since(start)
+
+
+async def tracking(history, change=None, pause=0.1):
+    """What one command waits for, before and after. The pause stands for the model's reply."""
+    await asyncio.sleep(pause)
+    start = clocks()
     mark = await history.begin()
-    own = timed(lambda: change.write_text(f"{start}\n")) if change else 0
-    tracked = await history.end(mark)
-    assert len(tracked.files) == bool(change)
-    return time.perf_counter() - start - own
+    if change:
+        change.write_text(f"{start}\n")
+    assert len((await history.end(mark)).files) == bool(change)
+    return since(start)
 
 
 async def gathering(history):
-    """How long it takes, and how late a timer of 2 ms fires meanwhile: the median, 99th percentile and worst."""
+    """What it takes, and how late a timer of 2 ms fires meanwhile: the median, 99th percentile and worst."""
     start, lateness = time.perf_counter(), []
+    others = time.process_time() - time.thread_time()
     history.start()
     while not history.ready or not lateness:
         asleep = time.perf_counter()
@@ -62,7 +79,8 @@ async def gathering(history):
         lateness.append(time.perf_counter() - asleep - 0.002)
     lateness.sort()
     late = "/".join(f"{lateness[int(share * (len(lateness) - 1))] * 1000:.1f}" for share in (0.5, 0.99, 1))
-    return f"{time.perf_counter() - start:.2f} s, timers late by {late} ms (median/99%/worst)"
+    used = time.process_time() - time.thread_time() - others
+    return f"{time.perf_counter() - start:.2f} s ({used:.2f} s of CPU), timers late by {late} ms (median/99%/worst)"
 
 
 async def per_command(project, store, label):
@@ -74,14 +92,14 @@ async def per_command(project, store, label):
     git, idle, changing = [], [], []
     with open_history(project, store) as history:
         for _ in range(ROUNDS):
-            git.append(timed(lambda: subprocess.run(["git", "status"], cwd=project, check=True, capture_output=True)))
+            git.append(git_status(project))
             idle.append(await tracking(history))
             changing.append(await tracking(history, project / "part0/module0/file0.py"))
-        print(f"{label}, git status: {min(git) * 1000:.1f} ms")
-        for kind, times in (("nothing", idle), ("a file", changing)):
-            print(
-                f"{label}, command that changes {kind}: {min(times) * 1000:.1f} ms, {min(times) / min(git):.2f} x git"
-            )
+        git_wall, git_cpu = least(git)
+        print(f"{label}, git status: {git_wall:.1f} ms, {git_cpu:.1f} ms of CPU")
+        for kind, (wall, cpu) in (("nothing", least(idle)), ("a file", least(changing))):
+            ratios = f"{wall:.1f} ms ({wall / git_wall:.2f} x git), {cpu:.1f} ms of CPU ({cpu / git_cpu:.2f} x git)"
+            print(f"{label}, command that changes {kind}: {ratios}")
         for sentence in history.limits()[1:]:
             print(f"{label}: {sentence}")
 
@@ -95,7 +113,7 @@ async def at_home(full, scratch):
             os.environ["HOME"] = str(home)
             start = time.perf_counter()
             with open_history(home, scratch / f"store-{home.name}-{number}") as history:
-                await tracking(history)
+                await tracking(history, pause=0)
                 taken.append(time.perf_counter() - start)
     big, small = min(times[full]), min(times[empty])
     print(f"start to first command in a home folder: {big * 1000:.1f} ms, {big / small:.2f} x an empty one")

@@ -1,8 +1,9 @@
 """The allow and deny rules in force, and their verdict on what a model wants to do."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,7 @@ from smith_tui.settings.places import Places
 
 _MAX_SUGGESTION = 1000
 _MAX_SUGGESTIONS = 12
+_EDITS_THE_LINE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,11 @@ class Rules:
         if why := self._why_denied(subject):
             return Verdict("deny", why)
         match subject:
+            case Command(text, typed=True):
+                line = (subject.typed_before + text).replace("\r", "\n")
+                if _EDITS_THE_LINE.search(line):
+                    return Verdict("none", "it types control keys, so no rule can tell what would run")
+                return self._judge_command(line.strip(" \n"))
             case Command(text):
                 return self._judge_command(text.strip(" \t\n"))
             case ExternalCall(name):
@@ -65,6 +72,10 @@ class Rules:
     def hides(self, path: Path) -> bool:
         """Whether a search must leave it out."""
         return bool(self._unreadable and self._unreadable.rule_for(self._absolute(path)))
+
+    @property
+    def hiding_places(self) -> dict[Path, float]:
+        return self._unreadable.places()
 
     def suggest(self, subject: Subject) -> tuple[str, ...]:
         """Narrow rules that would allow what is not yet allowed. None where no rule of a readable size would."""
@@ -83,6 +94,10 @@ class Rules:
 
     def _why_denied(self, subject: Subject) -> str:
         match subject:
+            case Command(text, typed=True):
+                line = (subject.typed_before + text).replace("\r", "\n")
+                readings = {text, _EDITS_THE_LINE.sub("\n", line), _EDITS_THE_LINE.sub("", line)}
+                return next(filter(None, (self._why_command_denied(replace(subject, text=t)) for t in readings)), "")
             case Command():
                 return self._why_command_denied(subject)
             case ExternalCall():

@@ -1,5 +1,6 @@
 """Holding `read(…)` and `edit(…)` patterns, which read like `.gitignore` lines, against paths."""
 
+import math
 import os
 import re
 import sys
@@ -47,6 +48,8 @@ class FilePattern:
         self.base = os.path.normpath(os.path.join(start, *literal))
         """Where the wildcards begin."""
         rest = ["**"] * self._floats + self._segments[len(literal) :]
+        self.depth = math.inf if "**" in rest else len(rest)
+        """How far below `base` a match can begin."""
         flags = re.DOTALL | (re.IGNORECASE if ignore_case else re.NOFLAG)
         self._rest = re.compile("".join(map(_segment_regex, rest)) + r"(?:/|\Z)", flags)
         self._fold = str.lower if ignore_case else str
@@ -109,6 +112,12 @@ class DeniedFiles:
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
+
+    def places(self) -> dict[Path, float]:
+        depths: dict[Path, float] = {}
+        for _, pattern in self._patterns:
+            depths[Path(pattern.base)] = max(pattern.depth, depths.get(Path(pattern.base), 0))
+        return depths
 
     def forget_links(self) -> None:
         """Links are looked up once for a whole search, and again after this."""

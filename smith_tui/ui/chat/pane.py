@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from smith_tui.ui.chat.transcript import Transcript
 
 _STREAMED = ("text_delta", "thinking_delta", "call_delta", "call_output")
-_FRAME_SECONDS = 1 / 30
+_FRAME_SECONDS = 1 / 25
 _PULL_SECONDS = 0.04
 
 

@@ -9,6 +9,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from smith_tui.ui.drawing.direct import send_rows
 from smith_tui.ui.theme import Theme
 
 if TYPE_CHECKING:
@@ -55,10 +56,10 @@ class LineView(Widget):
             return
         before = self._frame
         self._draw_frame()
-        width = self.size.width
         pairs = enumerate(zip(before, self._frame, strict=True))
-        if changed := [Region(0, y, width, 1) for y, (old, new) in pairs if old[1] is not new[1] and old[1] != new[1]]:
-            self.refresh(*changed)
+        changed = {y: new for y, ((_, old), (_, new)) in pairs if old is not new and old != new}
+        if changed and not send_rows(self, changed):
+            self.refresh(*(Region(0, y, row.cell_length, 1) for y, row in changed.items()))
 
     def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
         if repaint and not regions:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
-from smith_tui.model.paths import shorten
 from smith_tui.ui.review.page import Page
 from smith_tui.workspace.diff import split_lines
 from smith_tui.workspace.text import Decoded, decode, is_binary
@@ -65,7 +64,7 @@ def proposed_files(changes: ChangeSet, folder: Path, views: Mapping[Path, tuple[
     paired = {departure.path for departure in departures.values()}
     shown = (change for change in changes.changes if change.path not in paired)
     files = (_propose(change, departures.get(change.path), folder) for change in shown)
-    return tuple(_with_view(file, *views.get(file.change.path, ("", ""))) for file in files)
+    return tuple(_with_view(file, *views[file.change.path]) if file.change.path in views else file for file in files)
 
 
 def _with_view(file: ProposedFile, before: str, after: str) -> ProposedFile:
@@ -85,7 +84,7 @@ def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> 
     notes = [(each.note, "warning") for each in (departure, change) if each and each.note]
     if change.moved_from:
         tags.insert(0, "moved")
-        moved = f"moved from {shorten(change.moved_from, folder)}"
+        moved = f"moved from {_name_of(change.moved_from, folder)}"
         traits.insert(0, moved if departure else f"{moved}, in place of this file")
     if (codec := new or old) and codec.guessed:
         notes.append((f"Shown as {codec.encoding}, which is a guess. Unchanged lines keep their bytes.", "muted"))
@@ -94,7 +93,7 @@ def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> 
     if not traits and old_lines == new_lines:
         traits.append("an empty file" if not (before and after) else "no change")
     page = Page(
-        shorten(change.path, folder),
+        _name_of(change.path, folder),
         old_lines,
         new_lines,
         tags=tuple(tags),
@@ -103,6 +102,11 @@ def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> 
         indivisible=not divisible,
     )
     return ProposedFile(change, departure, old, new, page.compared(new_lines))
+
+
+def _name_of(path: Path, folder: Path) -> str:
+    """As `paths.shorten`, which for a small file would take longer than its diff."""
+    return str(path).removeprefix(f"{folder}/")
 
 
 def _text(state: FileState | None, path: Path) -> Decoded | None:

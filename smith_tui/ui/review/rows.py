@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, repeat
 from typing import Literal, NamedTuple
 
 from smith_tui.model.decisions import Proposal
@@ -149,16 +149,21 @@ class Rows:
         if len(hunks) < len(page.hunks):
             self.hunk_starts[index].append(len(self))
             self._add(Row("hunk", index))
-        borders = [0, *((above[-1].old_end + below[0].old_start) // 2 for above, below in pairwise(hunks))]
-        borders.append(len(page.old))
-        for number, (hunk, ceiling, floor) in enumerate(
-            zip(hunks, borders, borders[1:], strict=False), len(page.hunks) - len(hunks)
-        ):
-            top, bottom = max(hunk[0].old_start - self.context, ceiling), min(hunk[-1].old_end + self.context, floor)
-            added, removed = page.counts[number]
-            changed = sum([max(b - a, d - c) for a, b, c, d in hunk]) if self.is_split(index) else added + removed
-            self.hunk_starts[index].append(len(self))
-            self._add(_Stretch(index, number, top), 1 + bottom - top - removed + changed)
+        # A list at a time, since there can be thousands of hunks.
+        first, context = len(page.hunks) - len(hunks), self.context
+        starts, ends = [hunk[0].old_start for hunk in hunks], [hunk[-1].old_end for hunk in hunks]
+        borders = [(end + start) // 2 for end, start in zip(ends, starts[1:], strict=False)]
+        tops = list(map(max, [start - context for start in starts], [0, *borders]))
+        bottoms = map(min, [end + context for end in ends], [*borders, len(page.old)])
+        if self.is_split(index):
+            gained = [sum(max(d - c - (b - a), 0) for a, b, c, d in hunk) for hunk in hunks]
+        else:
+            gained = [added for added, _ in page.counts[first:]]
+        heights = [1 + bottom - top + more for top, bottom, more in zip(tops, bottoms, gained, strict=True)]
+        edges = list(accumulate(heights, initial=len(self)))
+        self.hunk_starts[index] += edges[:-1]
+        self._starts += edges[1:]
+        self._sections += map(_Stretch, repeat(index), count(first), tops)
 
     def _height(self, page: int, difference: Difference) -> int:
         removed, added = difference.old_end - difference.old_start, difference.new_end - difference.new_start

@@ -62,6 +62,10 @@ class File:
             caveat = f"\n{self._decoded.caveat}" if self._decoded.caveat else ""
             raise ToolError(f"{self.name} was not changed. {error}{caveat}") from None
 
+    def splice(self, *spans: tuple[int, int, str]) -> FileChange:
+        """Put new text at each `(start, end, new)` of `self.text`. The spans are in order and do not overlap."""
+        return self._spliced([Splice(*span) for span in spans])
+
     def delete(self) -> FileChange:
         """Of a link, this deletes the link and not its target."""
         path, state = self._link or (self.path, self.state)

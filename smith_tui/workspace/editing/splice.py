@@ -31,7 +31,8 @@ def apply(raw: str, splices: Iterable[Splice], *, restyle: bool = True) -> str:
     """`raw` after the splices, which are in order and apart. Without `restyle`, new text keeps its own line ends."""
     pairs = [found.start() - index for index, found in enumerate(re.finditer("\r\n", raw))]
     last_ending = _ENDING.search(raw, max(raw.rfind("\n"), raw.rfind("\r"), 1) - 1)
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     ending = _ENDING.search(raw)
     for splice in splices:
         start, end = (offset + bisect_left(pairs, offset) for offset in (splice.start, splice.end))
@@ -51,7 +52,8 @@ def _restyle(old: str, new: str, ending: str) -> str:
     if shown(old).replace("\n", ending) == old:
         return new.replace("\n", ending)
     old_lines, new_lines = _LINE.findall(old), _LINE.findall(new)
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, new_start, new_end in differences([*map(shown, old_lines)], [*map(with_lf, new_lines)]):
         before = "".join(old_lines[start:end])
         local = _ENDING.search(before) or (_ENDING.search(old_lines[start - 1]) if start else None)

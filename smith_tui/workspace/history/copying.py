@@ -2,14 +2,13 @@
 
 import os
 import stat
-import threading
 from collections.abc import Iterable
-from concurrent.futures import CancelledError
 from functools import cache
 from pathlib import Path
 
 from smith_tui.model.changes import digest
 from smith_tui.workspace.history.git import Blobs, blob_name, indexed_blobs
+from smith_tui.workspace.history.pace import Pace
 from smith_tui.workspace.history.snapshot import Copy, Entry, Snapshot
 from smith_tui.workspace.history.store import Store, StoreError
 
@@ -51,12 +50,12 @@ class Batch:
 class Copier:
     """One round of copying. Small files go first, so that data never crowds out source code."""
 
-    def __init__(self, project: Path, store: Store, max_file_bytes: int, closed: threading.Event) -> None:
+    def __init__(self, project: Path, store: Store, max_file_bytes: int, pace: Pace) -> None:
         self._project = project
         self._root = os.path.join(project, "")
         self._store = store
         self._max_file_bytes = max_file_bytes
-        self._closed = closed
+        self._pace = pace
         self._batch = Batch(store)
         self._allowance = min(store.max_bytes // 2, MAX_COPY_BYTES)
         self._for_large_files = self._allowance // 2
@@ -98,8 +97,7 @@ class Copier:
         self._batch.flush()
 
     def _lost(self, keys: Iterable[str]) -> set[str]:
-        if self._closed.is_set():
-            raise CancelledError
+        self._pace.step()
         wanted = set(keys)
         try:
             return self._store.renew(wanted) if wanted and not self.error else wanted
@@ -108,8 +106,7 @@ class Copier:
             return wanted
 
     def _copy(self, path: str, entry: Entry) -> Entry:
-        if self._closed.is_set():
-            raise CancelledError
+        self._pace.step()
         if entry.size > self._max_file_bytes:
             return entry.with_copy(Copy.TOO_LARGE)
         fits = self._fits(entry.size) and not self.error

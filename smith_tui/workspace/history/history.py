@@ -1,7 +1,6 @@
 """The undo history of a project: saves what edits replace, and finds out what commands change."""
 
 import asyncio
-import threading
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileRecord, FileState, StoredState
 from smith_tui.workspace.history import notes, wording
+from smith_tui.workspace.history.pace import Pace
 from smith_tui.workspace.history.records import records_of
 from smith_tui.workspace.history.reporting import Gone, Tracked, load
 from smith_tui.workspace.history.scope import is_home_or_above
@@ -28,8 +28,8 @@ class History:
     def __init__(self, folder: Path, store: Path, max_bytes: int, max_days: int, max_file_bytes: int) -> None:
         self.folder = folder
         self._store = Store(store, max_bytes, max_days)
-        self._closed = threading.Event()
-        self._tracker = Tracker(folder, self._store, max_file_bytes, self._closed)
+        self._pace = Pace()
+        self._tracker = Tracker(folder, self._store, max_file_bytes, self._pace)
         self._worker = ThreadPoolExecutor(1, "history")
         self._gathering: Future[None] | None = None
         self._at_home = (wording.AT_HOME,) if is_home_or_above(folder) else ()
@@ -62,6 +62,7 @@ class History:
 
     async def begin(self) -> Mark:
         """Call before a command. Marks may overlap; a change then goes to the first one that ends after it."""
+        self._pace.hurry()
         self.start()
         mark = Mark()
         try:
@@ -115,7 +116,7 @@ class History:
 
     def close(self) -> None:
         """Returns at once. Gathering stops at the next file."""
-        self._closed.set()
+        self._pace.stop()
         with suppress(RuntimeError):
             self._worker.submit(self._store.close)
         self._worker.shutdown(wait=False)

@@ -2,14 +2,13 @@
 
 import os
 import stat
-import threading
 import time
 from array import array
 from collections import deque
-from concurrent.futures import CancelledError
 from itertools import islice
 from pathlib import Path
 
+from smith_tui.workspace.history.pace import Pace
 from smith_tui.workspace.history.scope import IGNORE_FILE, Scope, Scopes
 from smith_tui.workspace.history.snapshot import Copy, Entry, Folder, Snapshot, split
 from smith_tui.workspace.writing import is_temporary
@@ -35,14 +34,12 @@ class Survey:
     that edits .gitignore would seem to create or delete files.
     """
 
-    def __init__(
-        self, project: Path, scopes: Scopes, old: Snapshot, room: int, sticky: bool, closed: threading.Event
-    ) -> None:
+    def __init__(self, project: Path, scopes: Scopes, old: Snapshot, room: int, sticky: bool, pace: Pace) -> None:
         self._root = os.path.join(project, "")
         self._scopes = scopes
         self._old = old
         self._sticky = sticky
-        self._closed = closed
+        self._pace = pace
         self.room = room
         """How many more files can be followed."""
         self.new: Snapshot = {}
@@ -52,8 +49,7 @@ class Survey:
     def run(self) -> None:
         queue: deque[tuple[str, Scope | None]] = deque([("", None)])
         while queue:
-            if self._closed.is_set():
-                raise CancelledError
+            self._pace.step()
             path, above = queue.popleft()
             old = self._old.get(path)
             try:

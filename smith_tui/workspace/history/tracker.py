@@ -1,6 +1,5 @@
 """Keeps the snapshot of one project up to date. Everything here blocks, and runs on one thread."""
 
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from smith_tui.model.changes import FileRecord
 from smith_tui.workspace.history import git, snapshot, survey, wording
 from smith_tui.workspace.history.comparing import compare
 from smith_tui.workspace.history.copying import Copier
+from smith_tui.workspace.history.pace import Pace
 from smith_tui.workspace.history.reporting import Report, Tracked
 from smith_tui.workspace.history.scope import Scopes
 from smith_tui.workspace.history.snapshot import Snapshot
@@ -17,11 +17,11 @@ from smith_tui.workspace.history.store import Store, StoreError
 
 
 class Tracker:
-    def __init__(self, project: Path, store: Store, max_file_bytes: int, closed: threading.Event) -> None:
+    def __init__(self, project: Path, store: Store, max_file_bytes: int, pace: Pace) -> None:
         self._project = project
         self._store = store
         self._max_file_bytes = max_file_bytes
-        self._closed = closed
+        self._pace = pace
         self._scopes = Scopes(project, store.path.parent)
         self._snapshot: Snapshot = {}
         self._taken_ns = 0
@@ -67,7 +67,7 @@ class Tracker:
 
     def _survey(self, sticky: bool) -> list[str]:
         started = time.time_ns()
-        one_pass = survey.Survey(self._project, self._scopes, self._snapshot, self._room, sticky, self._closed)
+        one_pass = survey.Survey(self._project, self._scopes, self._snapshot, self._room, sticky, self._pace)
         one_pass.run()
         self._snapshot, self._room, self._taken_ns = one_pass.new, one_pass.room, started
         return one_pass.changed
@@ -86,7 +86,7 @@ class Tracker:
             self.gaps = (failure,) if self._error else tuple(wording.gaps(self._snapshot, self._max_file_bytes))
 
     def _copier(self) -> Copier:
-        return Copier(self._project, self._store, self._max_file_bytes, self._closed)
+        return Copier(self._project, self._store, self._max_file_bytes, self._pace)
 
     def _count_prunings(self) -> int | None:
         try:

@@ -37,6 +37,16 @@ class Query:
     limit: int = 100
     per_file: int | None = None
     """Matches in all, and in each file."""
+    also_glob: str = ""
+    """A second glob that a file must fit too."""
+    skip: int = 0
+    """Matches to pass over first."""
+    multiline: bool = False
+    """A match may span lines, and `.` matches a line end. Each line that it touches is a match."""
+    only_matching: bool = False
+    """Give each matched text in place of its line."""
+    count: bool = False
+    """Give one `Line` for each file, whose `number` is how many of its lines match."""
 
 
 async def grep(scope: Scope, query: Query) -> Found[Line]:
@@ -76,13 +86,14 @@ class _Search:
         self._any_cut = self._none_fit = False
 
     def files(self) -> AsyncIterator[list[str]]:
-        is_wanted = _chooser(self._query.glob, self._scope.given)
-        self._none_fit = bool(self._query.glob)
+        globs = (self._query.glob, self._query.also_glob)
+        choosers = [_chooser(glob, self._scope.given) for glob in globs if glob]
+        self._none_fit = bool(choosers)
 
         def keep(entry: Entry) -> bool:
             if entry.is_link:
                 self._links.append(entry.path)
-            wanted = entry.is_file and is_wanted(entry.path)
+            wanted = entry.is_file and all(is_wanted(entry.path) for is_wanted in choosers)
             self._none_fit &= not wanted
             return wanted
 
@@ -126,11 +137,13 @@ class _Search:
         """Take records until the end or a limit, and say which limit."""
         assert scanner.stdout
         assert scanner.stderr
-        matches, room, limit = 0, MAX_RESULT_BYTES, self._query.limit
+        matches, room, limit = -self._query.skip, MAX_RESULT_BYTES, self._query.limit
         async for record in scanner.stdout:
             match json.loads(record):
                 case ["line", path, number, text, is_match, is_cut]:
                     matches += is_match
+                    if matches < 0 or (is_match and not matches):
+                        continue
                     if matches > limit:
                         self._drop_leading_context()
                         return (

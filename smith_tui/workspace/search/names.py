@@ -1,6 +1,7 @@
 """Files by name: one folder's entries, or every path that matches a glob."""
 
 import asyncio
+import heapq
 import os
 
 from smith_tui.model.errors import ToolError
@@ -13,20 +14,29 @@ from smith_tui.workspace.text import printable
 from smith_tui.workspace.walk import Entry
 
 
-async def find(scope: Scope, glob: str, limit: int, *, ignored: bool) -> Found[str]:
+async def find(scope: Scope, glob: str, limit: int, *, ignored: bool, newest: bool) -> Found[str]:
     only_folders = glob.endswith("/")
     glob = glob.removeprefix(f"{scope.given}/").removesuffix("/") or "*"
     matches = compile_glob(glob, ignore_case=glob == glob.lower()).fullmatch
 
     def keep(entry: Entry) -> object:
-        return (entry.path[-1] == "/" or not only_folders) and matches(entry.path.removesuffix("/"))
+        is_right_kind = only_folders or not newest if entry.path[-1] == "/" else not only_folders
+        return is_right_kind and matches(entry.path.removesuffix("/"))
+
+    def age(path: str) -> float:
+        try:
+            return -os.lstat(scope.root / path).st_mtime_ns
+        except OSError:
+            return 0
 
     paths: list[str] = []
     try:
         async with asyncio.timeout(scopes.TIMEOUT):
             async for batch in scope.batches(keep, ignored=ignored):
                 paths += batch
-                if len(paths) > limit:
+                if newest:
+                    paths = await asyncio.to_thread(heapq.nsmallest, limit + 1, paths, age)
+                elif len(paths) > limit:
                     break
     except TimeoutError:
         if not paths:

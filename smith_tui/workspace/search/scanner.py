@@ -6,6 +6,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -21,6 +22,9 @@ WIDTH = 500
 _BLOCK = 2**20
 _LONGEST_LINE = 64 * 2**20
 
+Row = tuple[int, str, int | None]
+"""The number of a line, its text, and where a match starts in it."""
+
 
 class _LineTooLong(Exception):
     pass
@@ -30,7 +34,9 @@ class Scanner:
     def __init__(self, pattern: "regex.Pattern[str]", request: dict[str, Any]) -> None:
         self._search = pattern.search
         self._before, self._after = (min(request[side], 10_000) for side in ("before", "after"))
-        self._per_file = request["per_file"]
+        self._pattern = pattern
+        self._per_file, self._multiline = request["per_file"], request["multiline"]
+        self._only_matching, self._count = request["only_matching"], request["count"]
         # Lookarounds and sets can see past a line's end in a block, and so miss there or take quadratic time.
         self._by_block = not regex.search(r"\(\?(?!-f\)|:)|\[\^|\\[DW]|[*+?}]\+", pattern.pattern)
 
@@ -41,12 +47,38 @@ class Scanner:
                 if opened is None:
                     _emit("binary", path)
                     return
-                for number, line, match in self._lines(opened[0]):
-                    _emit("line", path, number, _excerpt(line, match), match is not None, len(line) > WIDTH)
+                rows = self._across_lines(opened[0]) if self._multiline else self._lines(opened[0])
+                if self._count:
+                    if total := sum(start is not None for _, _, start in rows):
+                        _emit("line", path, total, "", True, False)
+                    return
+                for number, line, start in rows:
+                    is_split = self._only_matching and start is not None and not self._multiline
+                    for text in (found[0] for found in self._pattern.finditer(line)) if is_split else (line,):
+                        if text or not is_split:
+                            _emit("line", path, number, _excerpt(text, start), start is not None, len(text) > WIDTH)
         except (OSError, ToolError, _LineTooLong):
             _emit("unreadable", path)
 
-    def _lines(self, stream: TextIO) -> Iterator[tuple[int, str, "regex.Match[str] | None"]]:
+    def _across_lines(self, stream: TextIO) -> Iterator[Row]:
+        text = stream.read(_LONGEST_LINE)
+        if len(text) == _LONGEST_LINE:
+            raise _LineTooLong
+        lines, matched = text.removesuffix("\n").split("\n"), dict[int, str]()
+        index = position = 0
+        for found in islice(self._pattern.finditer(text), self._per_file):
+            index, position = index + text.count("\n", position, found.start()), found.start()
+            for at, part in enumerate(found[0].removesuffix("\n").split("\n"), index):
+                if at < len(lines):
+                    matched.setdefault(at, part if self._only_matching else lines[at])
+        shown = 0
+        for at in matched:
+            end = min(at + self._after + 1, len(lines))
+            for near in range(max(at - self._before, shown), end):
+                yield near + 1, matched.get(near, lines[near]), 0 if near in matched else None
+            shown = end
+
+    def _lines(self, stream: TextIO) -> Iterator[Row]:
         """Matching lines and their context."""
         recent: deque[tuple[int, str, None]] = deque(maxlen=self._before)
         passed = owed = matches = 0
@@ -60,7 +92,7 @@ class Scanner:
                 if matches != self._per_file and (match := self._search(line)):
                     yield from recent
                     recent.clear()
-                    yield number, line, match
+                    yield number, line, match.start()
                     owed, matches = self._after, matches + 1
                 elif owed:
                     yield number, line, None
@@ -81,10 +113,10 @@ def _blocks(stream: TextIO) -> Iterator[str]:
         yield block.removesuffix("\n")
 
 
-def _excerpt(line: str, match: "regex.Match[str] | None") -> str:
+def _excerpt(line: str, match_at: int | None) -> str:
     if len(line) <= WIDTH:
         return line
-    start = min(max(0, match.start() - WIDTH // 3), len(line) - WIDTH) if match else 0
+    start = min(max(0, (match_at or 0) - WIDTH // 3), len(line) - WIDTH)
     return "…" * (start > 0) + line[start : start + WIDTH] + "…" * (start + WIDTH < len(line))
 
 
@@ -98,13 +130,14 @@ def main() -> None:
     os.chdir(request["root"])
     source, options = request["pattern"], {name: request[name] for name in ("literal", "ignore_case")}
     try:
-        scanner = Scanner(compile_pattern(source, **options), request)
+        scanner = Scanner(compile_pattern(source, **options, multiline=request["multiline"]), request)
     except (regex.error, RecursionError, OverflowError) as error:
         hint = "" if request["literal"] else " Escape special characters, or set literal to search for plain text."
         _emit("error", f"Invalid pattern: {getattr(error, 'msg', error)}.{hint}")
         return
     for batch in sys.stdin:
-        for path in narrow(json.loads(batch), source, **options):
+        paths = json.loads(batch)
+        for path in paths if request["multiline"] else narrow(paths, source, **options):
             scanner.scan(path)
     _emit("done")
 

@@ -24,15 +24,16 @@ _SPELLINGS = {
 }
 
 
-def compile_pattern(pattern: str, *, literal: bool, ignore_case: bool) -> "regex.Pattern[str]":
+def compile_pattern(pattern: str, *, literal: bool, ignore_case: bool, multiline: bool = False) -> "regex.Pattern[str]":
     """Raises `regex.error`, also for a pattern that could only match across lines."""
     tokens = [regex.escape(pattern)] if literal else [found[0] for found in _TOKEN.finditer(pattern)]
-    if "\n" in pattern or (not literal and r"\n" in tokens):
+    if not multiline and ("\n" in pattern or (not literal and r"\n" in tokens)):
         raise regex.error("a search looks at one line at a time, so a line end never matches")
     source = "".join(_ascii_classes(token) if token[:1] == "[" else _SPELLINGS.get(token, token) for token in tokens)
     source = _CODE.sub(lambda found: rf"\U{int(found[1], 16):08x}" if found[1] else found[0], source)
     # V1 has ripgrep's set operations. Its full case folding, which makes ß match ss, is not ripgrep's.
-    return regex.compile(f"(?-f){source}", regex.V1 | regex.MULTILINE | (ignore_case and regex.IGNORECASE))
+    flags = regex.V1 | regex.MULTILINE | (ignore_case and regex.IGNORECASE) | (multiline and regex.DOTALL)
+    return regex.compile(f"(?-f){source}", flags)
 
 
 def _ascii_classes(members: str) -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
+from textual.screen import ModalScreen
 from textual.strip import Strip
+from textual.widgets import Label
 
 from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line, visible
@@ -72,22 +76,37 @@ def test_a_files_name_gives_its_language():
     assert list(map(language_of, names)) == ["python", "rust", "make", "c", "typescript", "markdown", ""]
 
 
-async def test_only_changed_rows_are_repainted():
-    texts = ["one", "two", "far too long for it"]
+class View(LineView):
+    DEFAULT_CSS = "View { height: 1fr; margin: 1 2; }"
 
-    class View(LineView):
-        DEFAULT_CSS = "View { height: 1fr; }"
+    def __init__(self):
+        super().__init__()
+        self.texts = ["one", "two", "far too long for it"]
 
-        def draw(self, width, height):
-            return [Strip([Segment(text)]) for text in texts]
+    def draw(self, width, height):
+        return [Strip([Segment(text)]) for text in self.texts]
 
+
+@pytest.mark.parametrize("cover", ["nothing", "a widget", "a screen"])
+async def test_only_changed_rows_are_sent_and_never_over_what_covers_them(cover):
     app, view = ThemedApp(), View()
-    async with app.run_test(size=(8, 4)) as pilot:
+    async with app.run_test(size=(12, 6)) as pilot:
         await app.mount(view)
+        if cover == "a widget":
+            label = Label("over")
+            label.styles.position, label.styles.offset = "absolute", (3, 2)
+            await app.mount(label)
+        elif cover == "a screen":
+            await app.push_screen(ModalScreen())
         await pilot.pause()
-        asked = []
-        view.refresh = lambda *regions, **_: asked.append(regions)
-        texts[1] = "2"
+        view.render_lines(view.size.region)
+        sent, composed = [], []
+        app._display = lambda screen, update: update and sent.append(update.render_segments(app.console))
+        view.refresh = lambda *regions, **_: composed.extend(regions)
+        view.texts[1] = "2"
         view.repaint()
-        assert asked == [(Region(0, 1, 8, 1),)]
-        assert [row.text for row in view.render_lines(Region(0, 1, 8, 3))] == ["2       ", "far too ", " " * 8]
+        if cover == "nothing":
+            assert ([re.sub(r"\x1b\[[\d;]*m", "", text) for text in sent], composed) == (["\x1b[3;3H2       "], [])
+        else:
+            assert (sent, composed) == ([], [Region(0, 1, 8, 1)])
+        assert [row.text for row in view.render_lines(Region(0, 1, 8, 2))] == ["2       ", "far too "]

@@ -9,7 +9,7 @@ import pytest
 
 from rig.trees import plant, tree
 from rig.turns import GIT_INIT, MEGABYTE, shell
-from smith_tui.workspace.history import survey
+from smith_tui.workspace.history import pace, survey
 
 FILES = {"a.txt": "one\ntwo\n", "src/b.py": "x=1\n", "src/deep/c.bin": b"\0\xff\r\n", "empty": ""}
 FORMATTER = f"{sys.executable} -c \"import pathlib; pathlib.Path('src/b.py').write_text('x = 1')\""
@@ -196,6 +196,18 @@ async def test_overlapping_commands_report_each_change_once(project, open_turns)
     shell(project, "echo 2 > b")
     reports = await asyncio.gather(history.end(second), history.end(first))
     assert sorted(os.path.basename(record.path) for each in reports for record in each.files) == ["a", "b"]
+
+
+async def test_gathering_gives_way_until_a_command_waits_for_it(project, open_turns, monkeypatch):
+    monkeypatch.setattr(pace, "FREE_SECONDS", -1)
+    monkeypatch.setattr(pace, "PAUSE_SECONDS", 3600)
+    plant(project, FILES)
+    turns = open_turns()
+    turns.history.start()
+    turns.edit("a.txt", "an edit need not wait\n")
+    assert not turns.history.ready
+    assert len((await turns.run("rm a.txt")).files) == 1
+    assert turns.history.ready
 
 
 async def test_folders_nested_deeper_than_the_stack_are_followed(project, open_turns):
