@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 RELEASES ?= rich 13.0.0 14.0.0  pyparsing 3.0.9 3.2.0  pywin32-ctypes 0.2.0 0.2.3
 
-.PHONY: run test check screenshots replay local-model sdks
+.PHONY: run test check counterparts screenshots replay local-model sdks
 
 run: .venv/ready ## Open Smith; pass flags as ARGS="--demo"
 	@$(BIN)/smith $(ARGS)
@@ -16,6 +16,12 @@ check: .venv/ready ## Lint, types and the direction of imports
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+counterparts: .venv/ready ## Install the servers and the model that the plugins' tests use
+	$(PYTHON) -m venv .venv/counterparts
+	.venv/counterparts/bin/python -m pip install --quiet --requirement tests/counterparts.txt
+	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model_quantized.onnx \
+		--local-dir .venv/counterparts/all-MiniLM-L6-v2
 
 screenshots: .venv/ready ## Remake screenshots/ from the real app
 	PYTHONPATH=tests $(BIN)/python screenshots/remake.py

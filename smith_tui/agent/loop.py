@@ -41,6 +41,8 @@ class Agent:
     """Which of the tools to offer."""
     source: Source | None = None
     """Set for a nested agent."""
+    on_rest: Callable[[], None] = lambda: None
+    """Called when it is no longer busy."""
     _waiting: list[UserSaid] = field(default_factory=list)
     _task: asyncio.Task[None] | None = None
 
@@ -213,3 +215,5 @@ class Agent:
         self._task = None
         if self._waiting:
             self.occupy(self.turn())
+        else:
+            self.on_rest()

@@ -39,6 +39,7 @@ class Desk:
         assistant.gate.reviewer = reviews
         assistant.plugins.frontend = Frontend(self)
         assistant.processes.on_change = self._show_processes
+        self.agent.on_rest = self._rest
         self.conversation.listeners.append(self._hear)
         app.status_line.status.mode = assistant.settings.mode
 
@@ -87,7 +88,7 @@ class Desk:
         """The screen is gone."""
         self.conversation.listeners.remove(self._hear)
         self.assistant.plugins.frontend = None
-        self.assistant.processes.on_change = lambda: None
+        self.assistant.processes.on_change = self.agent.on_rest = lambda: None
         for task in self._beside:
             task.cancel()
 
@@ -122,7 +123,7 @@ class Desk:
 
     def occupy(self, work: Coroutine[Any, Any, object], doing: str = "") -> None:
         """Work that has the conversation to itself."""
-        self.agent.occupy(self.app.reporting(work)).add_done_callback(lambda _: self._rest(work))
+        self.agent.occupy(self.app.reporting(work)).add_done_callback(lambda _: _close(work))
         self.app.activity.begin(doing)
         self.show_state()
 
@@ -131,7 +132,8 @@ class Desk:
         task = asyncio.create_task(self.app.reporting(work))
         self._beside.add(task)
         task.add_done_callback(self._beside.discard)
-        task.add_done_callback(lambda _: self._rest(work))
+        task.add_done_callback(lambda _: _close(work))
+        task.add_done_callback(lambda _: self._rest())
 
     async def ask(self, dialog: Dialog[T]) -> T | None:
         """Cancelling closes the dialog."""
@@ -177,9 +179,7 @@ class Desk:
         lines = [f"{process.id}  {process.command.text}" for process in self.assistant.processes.running]
         self.app.tray.show_panel("", "In the background · /ps stops one", lines)
 
-    def _rest(self, work: Coroutine[Any, Any, object]) -> None:
-        with contextlib.suppress(RuntimeError):
-            work.close()  # it never began if the stop came first
+    def _rest(self) -> None:
         if self.app.is_running and not self.agent.busy:
             self.app.activity.begin("")
             self.show_state(self.reviews.display)
@@ -199,9 +199,13 @@ class Desk:
             case events.UserSaid(steers=False):
                 self.show_state()
             case events.TurnEnded(outcome):
-                app.call_later(self.show_state)
                 app.call_later(self.show_status)
                 if outcome != "stopped":
                     self.alert("The turn ended." if outcome == "done" else "The turn failed.")
             case events.Replied() | events.Compacted() | events.Spent() | events.Switched() | events.Rewound():
                 app.call_later(self.show_status)
+
+
+def _close(work: Coroutine[Any, Any, object]) -> None:
+    with contextlib.suppress(RuntimeError):
+        work.close()  # it never began if the stop came first

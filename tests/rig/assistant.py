@@ -5,7 +5,7 @@ import contextlib
 import inspect
 
 from rig.scripted_model import ScriptedModel
-from rig.smith import script, tool_results
+from rig.smith import PATIENCE, script, tool_results
 from smith_tui.assembly import Assistant
 from smith_tui.model.decisions import Decision
 from smith_tui.settings.load import load
@@ -25,7 +25,7 @@ async def never(proposal):
 
 
 async def until(condition):
-    async with asyncio.timeout(40):
+    async with asyncio.timeout(PATIENCE):
         while not condition():
             await asyncio.sleep(0.005)
 
@@ -36,7 +36,22 @@ class Bench:
         self.requests, self.answers = requests, list(answers or ())
         self.events, self.proposals = [], []
         assistant.conversation.listeners.append(self.events.append)
-        assistant.gate.reviewer = None if answers is None else self
+        self.choices, self.questions, self.status, self.panels = [], [], {}, {}
+        assistant.gate.reviewer = assistant.plugins.frontend = None if answers is None else self
+
+    async def choose(self, question, options, many, other):
+        self.questions.append((question, list(options), many, other))
+        return self.choices.pop(0)
+
+    async def ask(self, question, default):
+        self.questions.append((question, default))
+        return self.choices.pop(0)
+
+    def set_status(self, plugin, text):
+        self.status[plugin] = text
+
+    def set_panel(self, plugin, title, lines):
+        self.panels[plugin] = "\n".join([title, *lines]) if lines else ""
 
     async def review(self, proposal):
         self.proposals.append(proposal)
@@ -72,3 +87,12 @@ async def assistant(project, *replies, answers=None, resume=None, setup=None, **
             yield bench
         finally:
             await bench.assistant.close()
+
+
+async def played(project, *replies, mode="auto", **options):
+    """The bench after one turn, in which the whole script was played."""
+    async with assistant(project, *replies, mode=mode, **options) as bench:
+        await bench.say()
+    assert len(bench.requests) >= len(replies), bench.of("turn_ended")
+    assert not [plugin.problem for plugin in bench.assistant.plugins.all if plugin.problem]
+    return bench

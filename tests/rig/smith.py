@@ -17,7 +17,9 @@ from rig.trees import plant, tree
 
 KEY = "sk-not-a-real-key-4242"
 COMMAND = str(Path(sys.executable).with_name("smith"))
-PATIENCE = 40
+PATIENCE = int(os.environ.get("PATIENCE", "40"))
+BY_HAND = 0.05
+"""Seconds after a press. Keys that come much quicker are taken for a paste."""
 FOCUSED_REVIEW = "? more"
 """The key hints hold this only while a review has the keys."""
 
@@ -123,6 +125,7 @@ class Screen:
 
     def press(self, keys):
         self.terminal.send(keys)
+        time.sleep(BY_HAND)
 
     def submit(self, text):
         self.terminal.paste(text)

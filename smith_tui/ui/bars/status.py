@@ -71,7 +71,9 @@ def cost_words(usages: Sequence[Usage]) -> str:
     if not known:
         return "cost unknown" if costs else ""
     total = sum(known)
-    return (f"${total:.2f}" if total >= 0.01 else f"${total:.4f}") + (" + unknown" if len(known) < len(costs) else "")
+    return (f"${total:.4f}" if 0 < total < 0.01 else f"${total:.2f}") + (
+        " + unknown" if len(known) < len(costs) else ""
+    )
 
 
 def at_home(path: Path) -> str:

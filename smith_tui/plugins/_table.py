@@ -1,0 +1,32 @@
+"""Checking a table of settings against a model, with errors that name the key."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from smith_tui.api import SmithError
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+
+    enabled: bool = True
+
+    @classmethod
+    def read(cls, data: object, where: str) -> Self:
+        if not isinstance(data, Mapping):
+            raise SmithError(f"{where} must be a table.")
+        for key in data:
+            if key not in cls.model_fields:
+                near = difflib.get_close_matches(key, cls.model_fields, 1)
+                hint = f'Did you mean "{near[0]}"?' if near else f"The keys are {', '.join(cls.model_fields)}."
+                raise SmithError(f'{where}: unknown key "{key}". {hint}')
+        try:
+            return cls.model_validate(dict(data))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            key = ".".join(map(str, fault["loc"]))
+            problem = "is missing" if fault["type"] == "missing" else fault["msg"].removeprefix("Input ")
+            raise SmithError(f'{where}: "{key}" {problem}.') from None

@@ -1,0 +1,40 @@
+"""The tools that Cursor gives its models."""
+
+import asyncio
+
+from smith_tui.api import Smith
+from smith_tui.plugins._table import Table
+from smith_tui.plugins.cursor.editing import delete_file, sketch_tools
+from smith_tui.plugins.cursor.history import diff_history_tool
+from smith_tui.plugins.cursor.reading import file_search_tool, grep_search, list_dir, read_file
+from smith_tui.plugins.cursor.rules import fetch_rules_tool, prompt_of, read_rules
+from smith_tui.plugins.cursor.terminal import Terminal
+
+
+class Settings(Table):
+    apply_model: str = ""
+    reapply_model: str = ""
+
+
+async def setup(smith: Smith) -> None:
+    settings = Settings.read(smith.settings, "[plugin.cursor]")
+    terminal = Terminal(smith)
+    smith.on_event(lambda event: terminal.forget() if event.type == "switched" else None)
+    smith.on_close(terminal.close)
+    tools = (
+        read_file,
+        list_dir,
+        grep_search,
+        file_search_tool(smith),
+        *sketch_tools(smith, settings.apply_model, settings.reapply_model),
+        delete_file,
+        terminal.tool(),
+        fetch_rules_tool(smith),
+        diff_history_tool(smith),
+    )
+    smith.add_dialect("cursor", tools)
+    rules, problems = await asyncio.to_thread(read_rules, smith.folder, smith.is_denied)
+    if prompt := prompt_of(rules):
+        smith.add_prompt(prompt, dialect="cursor")
+    for problem in problems:
+        smith.notify(problem)

@@ -1,0 +1,87 @@
+"""Hooks before and after a call."""
+
+import asyncio
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from smith_tui.api import Answer, Call, ChangeSet, Command, Event, ExternalCall, FileState, Smith, ToolError
+from smith_tui.plugins.hooks.running import Occasion, relative, run_hook
+from smith_tui.plugins.hooks.table import Hook
+
+
+class CallHooks:
+    def __init__(self, smith: Smith, hooks: Sequence[Hook]) -> None:
+        self._smith = smith
+        self._before = [hook for hook in hooks if hook.moment == "before"]
+        self._after = [hook for hook in hooks if hook.moment == "after"]
+        self._landed: dict[str, str] = {}
+        """Files that have changed and that no call has yet answered for, each with the cause."""
+
+    def hear(self, event: Event) -> None:
+        if event.type == "landed":
+            self._landed |= {file.path: event.cause for file in event.files}
+        elif event.type == "turn_ended" or (event.type == "user" and not event.steers):
+            self._landed.clear()
+
+    async def before(self, call: Call) -> None:
+        changes = call.action.changes if isinstance(call.action, ChangeSet) else ()
+        planned = {relative(change.path, call.folder): change.after for change in changes}
+        for hook, occasion in _due(self._before, call, list(planned), ()):
+            more = {"contents": await asyncio.to_thread(_contents, planned, occasion.files)} if planned else {}
+            outcome = await run_hook(self._smith, hook, replace(occasion, more=more))
+            if outcome.changes:
+                self._smith.tell(outcome.changes)
+            if outcome.answer.is_error:
+                raise ToolError(f"The user's hook {hook.name} blocked this call.\n{outcome.answer.text}")
+
+    async def after(self, call: Call, answer: Answer) -> Answer | None:
+        if isinstance(call.action, Answer):
+            return None
+        edited, by_command = self._claim(call, answer)
+        notes, failed = [], False
+        more = {"result": answer.text, "failed": answer.is_error}
+        for hook, occasion in _due(self._after, call, edited, by_command):
+            outcome = await run_hook(self._smith, hook, replace(occasion, more=more))
+            notes.append(outcome.changes)
+            if outcome.answer.is_error:
+                failed = True
+                notes.append(f"The user's hook {hook.name} failed after this call.\n{outcome.answer.text}")
+        if not any(notes):
+            return None
+        summary = ", ".join(filter(None, [answer.summary, "a hook failed" * failed]))
+        return replace(answer, text="\n\n".join(filter(None, [answer.text, *notes])), summary=summary)
+
+    def _claim(self, call: Call, answer: Answer) -> tuple[list[str], list[str]]:
+        """The files that this call's edits, and its command, really changed and that are still there."""
+        planned = {str(path) for path in call.action.paths} if isinstance(call.action, ChangeSet) else None
+        if call.folder != self._smith.folder:  # in a copy of the project all lands, and no event says so
+            found = dict.fromkeys(sorted(planned) if planned and not answer.is_error else (), "edit")
+        else:
+            mine = [path for path in self._landed if planned is None or path in planned]
+            found = {path: self._landed.pop(path) for path in mine}
+        return _existing(found, "edit", call.folder), _existing(found, "command", call.folder)
+
+
+def _due(
+    hooks: Sequence[Hook], call: Call, edited: Sequence[str], by_command: Sequence[str]
+) -> Iterator[tuple[Hook, Occasion]]:
+    for hook in hooks:
+        match hook.on, call.action:
+            case "edit", _ if files := list(filter(hook.matches_file, edited)):
+                yield hook, Occasion(call.folder, files, call.name)
+            case "command", Command(text) if hook.matches(text.strip()):
+                yield hook, Occasion(call.folder, by_command, call.name, text)
+            case "external", ExternalCall(name=name, subject=subject, ask=True) if hook.matches(
+                name, f"{name}({subject})"
+            ):
+                yield hook, Occasion(call.folder, by_command, name, subject)
+
+
+def _existing(causes: Mapping[str, str], cause: str, folder: Path) -> list[str]:
+    return [relative(path, folder) for path in causes if causes[path] == cause and os.path.lexists(path)]
+
+
+def _contents(planned: Mapping[str, FileState | None], names: Sequence[str]) -> dict[str, str | None]:
+    return {name: state.data.decode(errors="replace") if (state := planned[name]) else None for name in names}

@@ -1,0 +1,143 @@
+"""Adding to an edit's result the errors and warnings that the edit brought."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from smith_tui.api import Answer, Call, ChangeSet, FileChange, Smith, ToolError, counted
+from smith_tui.plugins.lsp import documents
+from smith_tui.plugins.lsp.rpc import Json
+from smith_tui.plugins.lsp.server import Server
+from smith_tui.plugins.lsp.session import Session
+
+_SEVERITIES = {1: "error", 2: "warning"}
+_MAX_FILES = 16
+_MAX_SHOWN = 20
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    severity: int
+    path: Path
+    line: int
+    column: int
+    message: str
+    code: str
+    """The text of its line."""
+
+
+class Checker:
+    def __init__(self, servers: Sequence[Server], smith: Smith, timeout: float) -> None:
+        self._servers, self._smith, self._timeout = servers, smith, timeout
+        self._checked: set[Path] = set()
+        """Several edits of a file land together. The first has the text before them all, and reports for all."""
+
+    def prepare(self, call: Call) -> None:
+        """The server starts while the user reads the review."""
+        for change in self._changes(call):
+            self._checked.discard(change.path)
+            for server in self._servers:
+                if server.handles(change.path):
+                    server.start()
+
+    async def amend(self, call: Call, answer: Answer) -> Answer | None:
+        changes = [change for change in self._changes(call) if change.path not in self._checked]
+        if answer.is_error or not changes:
+            return None
+        self._checked.update(change.path for change in changes)
+        outcomes = await asyncio.gather(*(self._check(server, changes) for server in self._servers))
+        problems = sorted(problem for found, _ in outcomes for problem in found)
+        lines = ["New problems, from the language server:"] if problems else []
+        for problem in problems[:_MAX_SHOWN]:
+            place = f"{problem.path.relative_to(self._smith.folder)}:{problem.line}:{problem.column}"
+            lines.append(f"{place}: {_SEVERITIES[problem.severity]}: {problem.message}")
+        if len(problems) > _MAX_SHOWN:
+            lines.append(f"[And {len(problems) - _MAX_SHOWN:,} more.]")
+        if not (lines := lines + [f"[{note}]" for _, note in outcomes if note]):
+            return None
+        summary = ", ".join(filter(None, [answer.summary, counted(len(problems), "new problem") if problems else ""]))
+        return replace(answer, text="\n".join([answer.text, "", *lines]).strip(), summary=summary)
+
+    def _changes(self, call: Call) -> list[FileChange]:
+        """A subagent's copy of the project is not what the servers have read."""
+        if not isinstance(call.action, ChangeSet) or call.folder != self._smith.folder:
+            return []
+        return [
+            change
+            for change in call.action.changes
+            if change.path.is_relative_to(call.folder) and not self._smith.is_denied(change.path)
+        ]
+
+    async def _check(self, server: Server, changes: Sequence[FileChange]) -> tuple[list[Problem], str]:
+        """What is new, and a note on what was not checked."""
+        texts = await asyncio.to_thread(_texts, changes, server.handles)
+        if server.failure or not texts:
+            return [], ""
+        note = f"Only the first {_MAX_FILES} files were checked for problems." if len(texts) > _MAX_FILES else ""
+        texts = dict(list(texts.items())[:_MAX_FILES])
+        try:
+            async with asyncio.timeout(self._timeout), server.session() as session:
+                await session.catch_up(but=frozenset(texts))
+                before = await _problems(session, {path: old for path, (old, _) in texts.items() if old}, saved=False)
+                after = await _problems(session, {path: new for path, (_, new) in texts.items()}, saved=True)
+            return new_problems(before, after), note
+        except TimeoutError:
+            return [], f'Not checked for problems: the language server "{server.name}" took over {self._timeout:g} s.'
+        except ToolError as error:
+            return [], f"Not checked for problems. {error}"
+
+
+def new_problems(before: Sequence[Problem], after: Sequence[Problem]) -> list[Problem]:
+    """An old problem stays old when its line moves or is reworded, or its message names a line that has moved."""
+
+    def loosely(problem: Problem) -> Hashable:
+        return problem.path, problem.severity, re.sub(r"\b\d+\b", "", problem.message)
+
+    for key in (lambda problem: (loosely(problem), problem.code), loosely):
+        before, after = _unmatched(before, after, key), _unmatched(after, before, key)
+    return list(after)
+
+
+def _unmatched(these: Sequence[Problem], those: Sequence[Problem], key: Callable[[Problem], Hashable]) -> list[Problem]:
+    others, left = Counter(map(key, those)), []
+    for problem in these:
+        others[key(problem)] -= 1
+        if others[key(problem)] < 0:
+            left.append(problem)
+    return left
+
+
+def _texts(changes: Sequence[FileChange], wanted: Callable[[Path], bool]) -> dict[Path, tuple[str | None, str]]:
+    """Before and after. The second is from the disk, since the user may have shaped the change."""
+    befores = {change.path: change.before for change in changes}
+    texts = {}
+    for change in changes:
+        if change.after and not change.after.is_link and wanted(change.path):
+            old = documents.text_of(change.path, befores.get(change.moved_from or change.path))
+            if (new := documents.text_on_disk(change.path)) and new != old:
+                texts[change.path] = (old, new)
+    return texts
+
+
+async def _problems(session: Session, texts: dict[Path, str], saved: bool) -> list[Problem]:
+    for path, text in texts.items():
+        session.show(path, text, saved=saved)
+    problems = []
+    for path, text in texts.items():
+        lines = text.split("\n")
+        for each in await session.diagnostics(path):
+            if (each.get("severity") or 1) in _SEVERITIES:
+                problems.append(_problem(each, path, lines, session.encoding))
+    return problems
+
+
+def _problem(diagnostic: Json, path: Path, lines: list[str], encoding: str) -> Problem:
+    start = diagnostic["range"]["start"]
+    number = min(max(start["line"], 0), len(lines) - 1)
+    column = documents.to_index(lines[number], start["character"], encoding)
+    source = " ".join(str(diagnostic[key]) for key in ("source", "code") if diagnostic.get(key))
+    message = " ".join(str(diagnostic["message"]).split())[:400] + (f" ({source})" if source else "")
+    return Problem(diagnostic.get("severity") or 1, path, number + 1, column + 1, message, lines[number].strip())

@@ -1,0 +1,134 @@
+"""One configured language server: it starts when first needed, and again if it dies."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from smith_tui.api import Event, Smith, ToolError
+from smith_tui.plugins._server_process import ServerProcess
+from smith_tui.plugins._table import Table
+from smith_tui.plugins.lsp.rpc import Closed
+from smith_tui.plugins.lsp.session import Session
+
+_MAX_DEATHS = 3
+_CREATED, _CHANGED, _DELETED = 1, 2, 3
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+"""What reading an answer of the wrong shape raises."""
+
+
+class Definition(Table):
+    command: str = Field(min_length=1)
+    args: list[str] = Field(default_factory=list)
+    extensions: list[str] = Field(min_length=1)
+    env: dict[str, str] = Field(default_factory=dict)
+    initialization_options: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    timeout: float = Field(30, gt=0)
+
+
+class Server:
+    def __init__(self, name: str, table: object, smith: Smith) -> None:
+        self.name, self._smith = name, smith
+        self.definition = Definition.read(table, f"[plugin.lsp.servers.{name}]")
+        self.extensions = tuple(f".{each.lstrip('*.').lower()}" for each in self.definition.extensions)
+        self.failure = ""
+        """Why it is not tried again."""
+        self._deaths = 0
+        self._session: Session | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._settled = asyncio.Event()
+
+    @property
+    def state(self) -> str:
+        if self.failure:
+            return f"failed. {self.failure}"
+        return "running" if self._session else "starting" if self._task else "starts when it is needed"
+
+    def handles(self, path: Path) -> bool:
+        return path.name.lower().endswith(self.extensions)
+
+    def start(self) -> None:
+        if not (self._task or self.failure):
+            self._settled.clear()
+            self._task = asyncio.create_task(self._live())
+
+    async def stop(self) -> None:
+        """It may then be started afresh."""
+        if task := self._task:
+            task.cancel()
+            await asyncio.wait([task])
+        self._task, self.failure, self._deaths = None, "", 0
+        self._settled.set()
+
+    @contextlib.asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        """For one caller at a time. Its start is bounded; the caller bounds the rest. Raises `ToolError`."""
+        if self._task and self._session and self._session.rpc.reading.done():
+            await asyncio.wait([self._task])
+        self.start()
+        await self._settled.wait()
+        if not (session := self._session):
+            raise ToolError(f'The language server "{self.name}" is not running. {self.failure}'.strip())
+        try:
+            async with session.lock:
+                yield session
+        except Closed:
+            raise ToolError(f'The language server "{self.name}" stopped before it answered.') from None
+        except MALFORMED as error:
+            raise ToolError(f'The language server "{self.name}" gave a malformed answer ({error!r}).') from None
+
+    def hear_of(self, event: Event) -> None:
+        """Many servers leave it to their client to watch the files that are not open."""
+        if self._session and event.type == "landed":
+            changes = [(file.moved_from, _DELETED) for file in event.files if file.moved_from]
+            for file in event.files:
+                is_new = file.moved_from or not file.before
+                changes.append((file.path, _DELETED if not file.after else _CREATED if is_new else _CHANGED))
+            told = [{"uri": (self._smith.folder / path).as_uri(), "type": kind} for path, kind in changes]
+            self._session.rpc.notify("workspace/didChangeWatchedFiles", {"changes": told})
+
+    async def _live(self) -> None:
+        given, smith = self.definition, self._smith
+        process = session = None
+        try:
+            log = smith.data_folder / (re.sub(r"\W", "_", self.name) + ".log")
+            process = await ServerProcess.start([given.command, *given.args], given.env, smith.folder, log)
+            session = Session(process, smith.folder, given.settings)
+            await asyncio.wait_for(session.begin(given.initialization_options), given.timeout)
+            self._session = session
+            self._settled.set()
+            await asyncio.wait([session.rpc.reading])
+            problem = session.rpc.reading.result()
+        except TimeoutError:
+            problem = f'It did not answer within {given.timeout:g} s. If it is slow, raise "timeout".'
+        except ToolError as error:
+            problem = str(error)
+        except MALFORMED:
+            problem = "Its answer to initialize is malformed."
+        finally:
+            if process and session:
+                await _take_leave(process, session, politely=self._session is not None)
+            ran, self._session = self._session is not None, None
+        problem = (process.ending or problem) + process.log_note if process else problem
+        self._deaths += 1
+        if not ran or self._deaths >= _MAX_DEATHS:
+            self.failure = problem
+        self._task = None
+        self._settled.set()
+        smith.notify(f'The language server "{self.name}" {"failed" if self.failure else "stopped"}. {problem}')
+
+
+async def _take_leave(process: ServerProcess, session: Session, politely: bool) -> None:
+    try:
+        if politely and not session.rpc.reading.done():
+            with contextlib.suppress(TimeoutError, ToolError):
+                await asyncio.wait_for(session.rpc.request("shutdown"), 1)
+            session.rpc.notify("exit")
+    finally:
+        await process.stop()
+        session.rpc.reading.cancel()

@@ -1,0 +1,54 @@
+"""Run commands in a sandbox, and rehearse them against an overlay of the project."""
+
+import tempfile
+from pathlib import Path
+
+from smith_tui.api import Action, Call, Command, Smith, SmithError, ToolError
+from smith_tui.plugins.sandbox.guard import Guard
+from smith_tui.plugins.sandbox.leaving import offer_ways_out
+from smith_tui.plugins.sandbox.mechanisms import choose
+from smith_tui.plugins.sandbox.options import read_options
+from smith_tui.plugins.sandbox.overlay import find_overlay
+from smith_tui.plugins.sandbox.scratch import Scratch, remove
+
+
+def setup(smith: Smith) -> None:
+    guard: Guard | None = None
+    problem = ""
+
+    async def confine(call: Call) -> Action | None:
+        if guard:
+            return await guard.confine(call)
+        if isinstance(call.action, Command):
+            raise ToolError(f"The sandbox cannot start, so the command was not run. {problem}")
+        return None
+
+    # First of all: a plugin whose setup fails is set aside, and only its guards stay.
+    smith.before_call(confine)
+    try:
+        options = read_options(smith.settings, smith.folder)
+    except SmithError as error:
+        problem = str(error)
+        raise SmithError(f"{problem} Until that is put right, commands are refused.") from None
+    guard = Guard(smith, options)
+    offer_ways_out(smith, options)
+    smith.after_call(guard.explain)
+    smith.on_start(guard.start)
+    smith.on_close(guard.close)
+
+
+def diagnose(folder: Path) -> tuple[bool, str]:
+    """Whether all of the sandbox works in this folder, and what was found. Blocking."""
+    with tempfile.TemporaryDirectory() as data:
+        scratch = Scratch(Path(data))
+        try:
+            mechanism, passed_over = choose(scratch)
+            overlay = find_overlay(mechanism, folder, Path(data))
+        except ToolError as error:
+            return False, str(error)
+        finally:
+            remove(scratch.top)
+    if isinstance(overlay, str):
+        found = [f"{mechanism.name}.", passed_over, mechanism.shortfall, f"No rehearsal: {overlay}."]
+        return False, " ".join(filter(None, found))
+    return True, f"{mechanism.name}, with rehearsal"

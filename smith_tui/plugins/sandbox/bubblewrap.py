@@ -1,0 +1,115 @@
+"""A policy as arguments for bubblewrap."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from smith_tui.plugins.sandbox.policy import Policy, real
+from smith_tui.plugins.sandbox.scratch import Scratch
+
+Mount = tuple[Path, list[str]]
+"""A place, and the arguments that go before it."""
+
+_LAUNCH = str(Path(__file__).with_name("launch.py"))
+_TMP, _RUN = Path("/tmp"), Path("/run")
+_NEEDED_IN_RUN = ("current-system", "opengl-driver", "systemd/resolve", "resolvconf", "NetworkManager/resolv.conf")
+_ROOT_KEEPS = ("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER")
+"""Without these, root could not work in a project that belongs to somebody else."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Where an overlay puts what is written to it."""
+
+    upper: Path
+    work: Path
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    scratch: Scratch
+    as_root: bool = False
+    """It uses root's own right to make namespaces, and no user namespace."""
+    mounts_overlays: bool = False
+    name = "bubblewrap"
+    shortfall = ""
+
+    def wrap(self, policy: Policy, layers: Mapping[Path, Layer] = {}) -> tuple[str, ...]:
+        """With `layers`, writes to those folders go there instead, and nothing outlives the shell. Blocking."""
+        launch = [sys.executable, "-IS", _LAUNCH, str(self.scratch.lock)]
+        for folder in () if layers else policy.reserved:
+            launch += ["--reserve", str(folder)]
+        for lower, layer in () if self.mounts_overlays else layers.items():
+            launch += ["--overlay", str(lower), str(layer.upper), str(layer.work)]
+        options = ["--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--setenv", "TMPDIR", str(_TMP)]
+        options += (
+            [word for kept in _ROOT_KEEPS for word in ("--cap-add", kept)] if self.as_root else ["--unshare-user"]
+        )
+        options += [] if policy.network else ["--unshare-net"]
+        options += ["--die-with-parent", "--setenv", "GIT_OPTIONAL_LOCKS", "0"] if layers else []
+        for place, before in sorted(self._mounts(policy, layers), key=lambda mount: len(mount[0].parts)):
+            options += [*before, str(place)]
+        # Folders made only to mount on would otherwise take writes, and lose them without a word.
+        for place in (_RUN, *filter(os.path.isdir, policy.hidden)):
+            options += ["--remount-ro", str(place)] if place.exists() else []
+        return (*launch, self.program, *options, "--")
+
+    def _mounts(self, policy: Policy, layers: Mapping[Path, Layer]) -> Iterator[Mount]:
+        """Of two for one place, the later counts."""
+
+        def writable(source: Path) -> list[str]:
+            if self.mounts_overlays and (layer := layers.get(source)):
+                return ["--overlay-src", str(source), "--overlay", str(layer.upper), str(layer.work)]
+            return ["--bind", str(source)]
+
+        roots = (policy.folder, *policy.writable)
+        yield Path("/"), ["--ro-bind", "/"]
+        yield Path("/dev"), ["--dev"]
+        yield Path("/proc"), ["--proc"]
+        yield Path("/proc/sys"), ["--ro-bind", "/proc/sys"]
+        yield _TMP, writable(self.scratch.temporary)
+        if _RUN.exists():
+            yield _RUN, ["--tmpfs"]
+        needed = [path for path in _still_needed() if not _is_within(real(path), roots)]
+        yield from ((path, ["--ro-bind-try", str(path)]) for path in needed)
+        yield from ((root, writable(root)) for root in roots)
+        # A mount point cannot be renamed, so nothing can be put in the place of a protected path's folders.
+        above = {parent for path in (*policy.protected, *policy.reserved) for parent in path.parents}
+        for parent in () if layers else sorted(above.difference(roots)):
+            if _is_within(parent, roots) and not _is_within(parent, policy.protected):
+                yield parent, writable(parent)
+        yield from ((path, ["--ro-bind", str(path)]) for path in policy.protected)
+        yield from ((path, ["--ro-bind", str(self.scratch.stand_in)]) for path in policy.reserved)
+        sockets = [path for path in _sockets() if not _is_within(path, (*roots, Path("/dev"), *policy.hidden))]
+        for path in (*policy.hidden, *sockets):
+            if _is_within(path, (*roots, *needed)) or not _is_within(path, (_TMP, _RUN)):
+                yield path, ["--perms", "0000", "--tmpfs"] if os.path.isdir(path) else ["--ro-bind", os.devnull]
+
+
+def _is_within(path: Path, folders: tuple[Path, ...]) -> bool:
+    return any(map(path.is_relative_to, folders))
+
+
+def _still_needed() -> list[Path]:
+    """What programs need of the two folders that are replaced: a home, an environment, a name server."""
+    programs = [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
+    paths = [Path.home(), *programs, *(path.parent for path in programs if path.name == "bin")]
+    paths += [real("/etc/resolv.conf"), *(_RUN / name for name in _NEEDED_IN_RUN)]
+    inside = {path for path in paths if {_TMP, _RUN}.intersection(path.parents) and os.path.exists(path)}
+    return sorted(path for path in inside if inside.isdisjoint(path.parents))
+
+
+def _sockets() -> set[Path]:
+    """Where other programs listen. A read-only mount does not stop a command from asking them to act for it."""
+    found = set()
+    with suppress(OSError), open("/proc/net/unix", errors="surrogateescape") as table:
+        for name in {line.rstrip("\n").split(maxsplit=7)[-1] for line in table}:
+            with suppress(OSError):
+                if name.startswith("/") and stat.S_ISSOCK(os.stat(name).st_mode):
+                    found.add(real(name))
+    return found

@@ -1,0 +1,139 @@
+"""Put each command in the sandbox, or refuse it."""
+
+import asyncio
+import re
+import threading
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from smith_tui.api import Answer, Call, Command, Progress, Rehearsal, Smith, ToolError
+from smith_tui.plugins.sandbox.hidden import Hidden
+from smith_tui.plugins.sandbox.leaving import argument, justification, why_leave
+from smith_tui.plugins.sandbox.mechanisms import Mechanism, choose
+from smith_tui.plugins.sandbox.options import Options
+from smith_tui.plugins.sandbox.overlay import Overlay, find_overlay
+from smith_tui.plugins.sandbox.policy import Policy, policy_for
+from smith_tui.plugins.sandbox.scratch import Scratch, remove
+
+_SHELLS = ("Bash", "exec_command", "shell_command", "run_terminal_cmd")
+"""Tools whose own runner can be left out of a rehearsal, unless it is told to keep the process going."""
+_KEEPS_GOING = ("run_in_background", "is_background", "tty")
+_REFUSALS = re.compile(
+    "Read-only file system|Device or resource busy|Permission denied|Operation not permitted|Network is unreachable"
+    "|Could not resolve|Couldn't connect|name resolution|Connection refused|EAI_AGAIN|EROFS"
+)
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    wrap: tuple[str, ...]
+    overlay: Overlay | str
+    shortfall: str
+
+
+class Guard:
+    def __init__(self, smith: Smith, options: Options) -> None:
+        self._smith, self._options = smith, options
+        self._hidden = Hidden(smith)
+        self._scratch: Scratch | None = None
+        self._chosen: tuple[Mechanism, str] | None = None
+        self._overlays: dict[Path, Overlay | str] = {}
+        self._preparing = threading.Lock()
+        self._told: set[str] = set()
+
+    async def start(self) -> None:
+        """Say at once if the sandbox is missing or weaker than it might be."""
+        try:
+            mechanism, passed_over = await asyncio.to_thread(self._mechanism)
+        except ToolError as error:
+            self._smith.set_status("sandbox failed")
+            self._cannot_start(error)
+            return
+        self._smith.set_status("sandbox")
+        if mechanism.shortfall:
+            self._tell(f"The sandbox uses {mechanism.name}. {passed_over} {mechanism.shortfall}".replace("  ", " "))
+
+    async def close(self) -> None:
+        def clear() -> None:
+            with self._preparing:
+                if self._scratch:
+                    remove(self._scratch.top)
+
+        await asyncio.to_thread(clear)
+
+    async def confine(self, call: Call) -> Command | None:
+        command = call.action
+        if not isinstance(command, Command) or command.typed:
+            return None
+        if why := why_leave(call):
+            outside = "Outside the sandbox it has the network and all your files, and cannot be rehearsed."
+            return replace(
+                command, ask=why, warnings=tuple(dict.fromkeys((outside, *justification(call), *command.warnings)))
+            )
+        wants_network = bool(argument(call, "allowed_domains")) and not self._options.network
+        try:
+            prepared = await asyncio.to_thread(self._prepare, call.folder, wants_network)
+        except ToolError as error:
+            raise self._cannot_start(error) from None
+        confined = replace(command, wrap=(*prepared.wrap, *command.wrap))
+        warnings = [*filter(None, [prepared.shortfall]), *command.warnings]
+        if wants_network:
+            warnings.append("It would reach every host, not only those it names, and cannot be rehearsed.")
+            confined = replace(confined, ask="it would have the network in the sandbox")
+        elif isinstance(prepared.overlay, str):
+            warnings.append(f"Commands cannot be rehearsed here: {prepared.overlay}.")
+            if self._options.rehearse:
+                self._tell(f"{warnings[-1]} They run in the sandbox, and ask as usual.")
+        elif command.runner and (call.name not in _SHELLS or any(argument(call, key) for key in _KEEPS_GOING)):
+            warnings.append("A command that keeps running cannot be rehearsed.")
+        else:
+            rehearse = partial(self._rehearse, prepared.overlay, call.folder, command.wrap)
+            confined = replace(confined, rehearse=rehearse, rehearse_first=self._options.rehearse and not command.ask)
+        return replace(confined, warnings=tuple(warnings))
+
+    def explain(self, call: Call, answer: Answer) -> Answer | None:
+        """A model that takes the sandbox for a fault of the machine tries to mend the machine."""
+        if isinstance(call.action, Command) and call.action.wrap and answer.is_error and _REFUSALS.search(answer.text):
+            note = "[This ran in the sandbox, which may be why it failed. If so, ask to run it outside.]"
+            return replace(answer, text=f"{answer.text}\n\n{note}")
+        return None
+
+    async def _rehearse(
+        self, overlay: Overlay, folder: Path, inner: tuple[str, ...], command: Command, progress: Progress
+    ) -> Rehearsal:
+        policy = await asyncio.to_thread(self._policy, folder, network=False)
+        command = replace(command, wrap=inner)
+        return await overlay.rehearse(self._smith, command, progress, policy, keep_temporary=self._options.rehearse)
+
+    def _mechanism(self) -> tuple[Mechanism, str]:
+        """A failure is not kept, so that installing bubblewrap needs no restart."""
+        with self._preparing:
+            if not (self._scratch and self._scratch.temporary.is_dir()):  # the system clears out old temporary files
+                self._chosen, self._overlays = None, {}
+                try:
+                    self._scratch = Scratch(self._smith.data_folder)
+                except OSError as error:
+                    raise ToolError(f"It has no temporary folder: {error}.") from None
+            self._chosen = self._chosen or choose(self._scratch, self._options.mechanism)
+            return self._chosen
+
+    def _prepare(self, folder: Path, wants_network: bool) -> _Prepared:
+        mechanism, _ = self._mechanism()
+        policy = self._policy(folder, wants_network or self._options.network)
+        with self._preparing:
+            if folder not in self._overlays:
+                self._overlays[folder] = find_overlay(mechanism, policy.folder, self._smith.data_folder)
+            return _Prepared(mechanism.wrap(policy), self._overlays[folder], mechanism.shortfall)
+
+    def _policy(self, folder: Path, network: bool) -> Policy:
+        return policy_for(folder, self._options.writable, self._smith.own_folders, self._hidden.find(folder), network)
+
+    def _cannot_start(self, error: ToolError) -> ToolError:
+        self._tell(f"The sandbox cannot start, so commands are refused. {error}")
+        return ToolError(f"The sandbox cannot start, so the command was not run. {error}")
+
+    def _tell(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self._smith.notify(text)

@@ -1,0 +1,115 @@
+"""A script that prepares the ground for bubblewrap and then becomes it. It imports only the standard library.
+
+launch.py LOCK [--reserve FOLDER | --overlay LOWER UPPER WORK]... BWRAP ARGUMENTS...
+"""
+
+import fcntl
+import os
+import signal
+import stat
+import sys
+
+_CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
+
+
+def main(arguments: list[str]) -> None:
+    lock, *rest = arguments
+    reserved, overlays = [], []
+    while rest[0] in ("--reserve", "--overlay"):
+        if rest.pop(0) == "--reserve":
+            reserved.append(rest.pop(0))
+        else:
+            overlays.append([rest.pop(0) for _ in range(3)])
+    options = ["--chdir", os.getcwd()]
+    if reserved:
+        options += ["--sync-fd", str(_reserve(reserved, lock))]
+    if overlays:
+        _mount(overlays)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    if os.isatty(0):
+        # Ctrl+C reaches bubblewrap as well as the command, and would end it under a program that carries on.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        end = rest.index("--") + 1
+        rest[end:end] = ["env", "--default-signal=INT"] if _env_resets_signals() else []
+    os.execv(rest[0], [rest[0], *options, *rest[1:]])
+
+
+def _env_resets_signals() -> bool:
+    if os.spawnlp(os.P_WAIT, "sh", "sh", "-c", "env --default-signal=INT true 2>/dev/null") == 0:
+        return True
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return False
+
+
+def _reserve(folders: list[str], lock: str) -> int:
+    """Only what exists can be mounted on, so make these folders for as long as any sandbox holds the lock.
+
+    They are sticky, which tells one left by a power cut from one of the user's.
+    """
+    held = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        ours = [folder for folder in folders if _is_sticky(folder)]
+    except BlockingIOError:
+        ours = []
+    fcntl.flock(held, fcntl.LOCK_SH)
+    ours += [folder for folder in folders if not os.path.lexists(folder)]
+    if ours:
+        _remove_afterwards(ours, lock, held)
+    for folder in ours:
+        os.makedirs(folder, 0o1755, exist_ok=True)
+    os.set_inheritable(held, True)
+    return held
+
+
+def _is_sticky(folder: str) -> bool:
+    return os.path.isdir(folder) and bool(os.stat(folder).st_mode & stat.S_ISVTX)
+
+
+def _remove_afterwards(folders: list[str], lock: str, held: int) -> None:
+    """From a session of its own, so that it happens even if the command or Smith is killed."""
+    if child := os.fork():
+        if os.waitpid(child, 0)[1]:
+            raise OSError("no further process can be started")
+        return
+    os.setsid()
+    if os.fork():
+        os._exit(0)
+    try:
+        for descriptor in (0, 1, 2, held):
+            os.close(descriptor)
+        fcntl.flock(os.open(lock, os.O_RDWR), fcntl.LOCK_EX)
+        for folder in folders:
+            try:
+                os.rmdir(folder)
+            except OSError:  # it has gone, or the user has put something in it
+                continue
+    finally:
+        os._exit(0)
+
+
+def _mount(overlays: list[list[str]]) -> None:
+    """Lay each overlay over its lower folder, in a new user namespace. Bubblewrap does this itself from 0.11 on."""
+    import ctypes
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    user, group = os.geteuid(), os.getegid()
+    if libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNS):
+        raise OSError(f"no user namespace can be made: {os.strerror(ctypes.get_errno())}")
+    for name, text in ("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1"):
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    for layers in overlays:
+        # By descriptor, since a comma or a colon in a name would be read as syntax.
+        lower, upper, work = (f"/proc/self/fd/{os.open(layer, os.O_RDONLY)}" for layer in layers)
+        options = f"lowerdir={lower},upperdir={upper},workdir={work},userxattr"
+        if libc.mount(b"overlay", os.fsencode(layers[0]), b"overlay", ctypes.c_ulong(0), options.encode()):
+            raise OSError(f"no overlay can be mounted on {layers[0]}: {os.strerror(ctypes.get_errno())}")
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except OSError as error:
+        sys.exit(f"The sandbox could not start, so the command was not run: {error}")

@@ -1,0 +1,62 @@
+"""Agents with a context of their own, behind the same gate and undo history."""
+
+import asyncio
+from typing import Literal
+
+from pydantic import Field
+
+from smith_tui.api import Arguments, ExternalCall, FileView, Smith, tool
+from smith_tui.plugins._table import Table
+from smith_tui.plugins.subagents.kinds import read_kinds
+from smith_tui.plugins.subagents.running import Errand, Runner
+
+_ISOLATED = "Work in a copy of the project, without ignored files or .git. Its changes come back as one review."
+
+
+class Settings(Table):
+    at_once: int = Field(6, ge=1, le=64)
+
+
+class Task(Arguments):
+    description: str = Field(description="A few words, for the user")
+    prompt: str = Field(min_length=1, description="The whole task: it sees nothing of this conversation")
+
+
+class AgentArguments(Task):
+    type: str = "general"
+    isolated: bool = Field(False, description=_ISOLATED)
+
+
+class ClaudeArguments(Task):
+    subagent_type: str = "general"
+    isolation: Literal["worktree"] | None = Field(None, description=_ISOLATED)
+
+
+async def setup(smith: Smith) -> None:
+    settings = Settings.read(smith.settings, "[plugin.subagents]")
+    kinds, problems = await asyncio.to_thread(read_kinds, smith)
+    for problem in problems:
+        smith.notify(problem)
+    runner = Runner(smith, kinds, settings.at_once)
+    description = "\n".join(
+        [
+            "Hand a task to another agent, and get its last answer. Several calls in one reply run at once. Types:",
+            *(f"- {kind.name}: {kind.description[:500]}" for kind in kinds.values()),
+        ]
+    )
+
+    @tool("agent", description, parallel=True)
+    async def plain(arguments: AgentArguments, files: FileView) -> ExternalCall:
+        errand = Errand(arguments.description, arguments.prompt, arguments.type, arguments.isolated, files.folder)
+        return runner.plan(errand, arguments)
+
+    async def claude(arguments: ClaudeArguments, files: FileView) -> ExternalCall:
+        isolated = bool(arguments.isolation)
+        errand = Errand(arguments.description, arguments.prompt, arguments.subagent_type, isolated, files.folder)
+        return runner.plan(errand, arguments)
+
+    smith.add_tool(plain)
+    smith.add_tool(tool("Agent", description, parallel=True)(claude), dialect="claude", replaces=plain.name)
+    smith.add_tool(tool("Task", description, parallel=True)(claude), dialect="claude", listed=False)
+    smith.after_call(runner.add_answer)
+    smith.on_event(runner.hear)

@@ -1,0 +1,66 @@
+"""Language servers: the real python-lsp-server, and ones that misbehave."""
+
+import json
+
+import pytest
+
+from rig.assistant import played
+from rig.counterparts import program
+from rig.smith import call, edit, running
+from rig.trees import plant
+
+FILES = {
+    "shop.py": 'import os\n\n\ndef total(items):\n    """Add them up."""\n    return sum(items)\n',
+    "main.py": 'from shop import total\n\nprint("😀", total([1]))\n',
+}
+
+
+def configure(smith, command, *args, more=""):
+    table = f'command = "{command}"\nargs = {json.dumps(args)}\nextensions = [".py"]\n{more}'
+    smith.configure(f'plugins = ["lsp"]\n[plugin.lsp]\ndiagnostics_timeout = 60\n[plugin.lsp.servers.python]\n{table}')
+    smith.write(FILES)
+
+
+def ask(operation, **arguments):
+    return call("lsp", operation=operation, **{"path": "main.py", "line": 3, "symbol": "total", **arguments})
+
+
+async def test_definition_references_hover_and_symbols(smith, project):
+    configure(smith, program("pylsp"))
+    questions = (
+        ask("definition"),
+        ask("references"),
+        ask("hover"),
+        ask("symbols", path="shop.py"),
+        ask("hover", symbol="x"),
+    )
+    definition, references, hover, symbols, wrong = (await played(project, *questions)).results
+    assert definition.startswith("shop.py:4:5")
+    assert "main.py:3:" in references
+    assert "Add them up." in hover
+    assert "total" in symbols
+    assert '"x" is not on line 3' in wrong
+
+
+async def test_only_the_problems_that_an_edit_brings_are_added_to_its_result(smith, project):
+    configure(smith, program("pylsp"))
+    (result,) = (await played(project, edit("shop.py", ("sum(items)", "sum(itmes)")))).results
+    assert "shop.py:6:16: error: undefined name 'itmes'" in result
+    assert "'os'" not in result
+
+
+@pytest.mark.parametrize("script", ["exit 3", "exec sleep 300", "exec yes noise"])
+async def test_a_dying_silent_or_noisy_server_costs_an_error_and_leaves_nothing(smith, project, script):
+    configure(smith, "sh", "-c", f"sleep 300 >/dev/null & echo $$ $! > ~/pids; {script}", more="timeout = 1\n")
+    bench = await played(project, ask("definition"), edit("shop.py", ("sum", "max")))
+    assert "language server" in bench.results[0]
+    assert b"max" in smith.read("shop.py")
+    assert not any(running(int(pid)) for pid in (smith.home / "pids").read_text().split())
+
+
+async def test_a_missing_server_is_named(smith, project):
+    configure(smith, "no-such-server")
+    plant(project, {"a.rs": ""})
+    missing, other = (await played(project, ask("hover"), ask("symbols", path="a.rs"))).results
+    assert '"no-such-server" was not found' in missing
+    assert "No language server is set up for a.rs" in other

@@ -1,0 +1,111 @@
+"""MCP: the reference git server, one made with the official SDK, and ones that misbehave."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from rig.assistant import assistant, no, played, yes
+from rig.counterparts import program
+from rig.smith import call, eventually, running, said, tool_names
+
+SERVER = str(Path(__file__).with_name("mcp_server.py"))
+SHOUT = call("mcp__s__shout", text="quiet")
+
+
+def configure(smith, command=sys.executable, args=(SERVER,), more="startup_timeout = 60"):
+    smith.configure(f'[mcp.s]\ncommand = "{command}"\nargs = {json.dumps(args)}\n{more}\n')
+
+
+async def test_the_reference_git_server_and_what_its_calls_change(smith, project):
+    configure(smith, program("mcp-server-git"), ())
+    git = "git init -q -b main; git config user.name t; git config user.email t@example.com; "
+    git += "echo 1 > f; git add f; git commit -qm one; git branch old; echo 2 > f; git commit -qam two"
+    subprocess.run(git, shell=True, cwd=project, check=True)
+    log = call("mcp__s__git_log", repo_path=str(project))
+    checkout = call("mcp__s__git_checkout", repo_path=str(project), branch_name="old")
+    bench = await played(project, log, checkout, checkout, mode="ask", answers=[yes, no, yes])
+    assert "two" in bench.results[0]
+    assert "rejected" in bench.results[1]
+    assert bench.of("landed")[0].files[0].patch.endswith("-2\n+1\n")
+
+
+async def test_tools_resources_and_prompts(smith, project):
+    configure(smith)
+    replies = SHOUT, call("list_mcp_resources"), call("read_mcp_resource", server="s", uri="note://first")
+    async with assistant(project, *replies, mode="auto", answers=[]) as bench:
+        await bench.say("/mcp__s__review a.py")
+        assert bench.status["mcp"] == "mcp 1/1"
+    assert all(text in said(bench.requests[0]) for text in ("Review a.py with care.", "Be loud."))
+    assert (bench.results[0], bench.results[2]) == ("QUIET", "the first note")
+    assert "note://first" in bench.results[1]
+
+
+async def test_streamable_http(smith, project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen([sys.executable, SERVER, "0", str(port)]) as server:
+        try:
+            assert eventually(lambda: psutil.Process(server.pid).net_connections())
+            smith.configure(f'[mcp.s]\nurl = "http://127.0.0.1:{port}/mcp"\n')
+            assert (await played(project, SHOUT)).results == ["QUIET"]
+        finally:
+            server.kill()
+
+
+async def test_many_tools_wait_behind_a_search(smith, project):
+    configure(smith, args=(SERVER, "40"))
+    bench = await played(project, call("ToolSearch", query="penguin"), call("mcp__s__tool7"), dialect="claude")
+    assert [[name for name in tool_names(each) if "mcp__" in name] for each in bench.requests[:2]] == [
+        [],
+        ["mcp__s__tool7"],
+    ]
+    assert bench.results[1] == "done"
+
+
+async def test_a_call_that_hangs_or_kills_the_server_costs_one_error(smith, project):
+    configure(smith, more="startup_timeout = 60\ntimeout = 3")
+    hung, died, again = (await played(project, call("mcp__s__hang"), call("mcp__s__die"), SHOUT)).results
+    assert "did not answer within 3 s" in hung
+    assert "status 7" in died
+    assert again == "QUIET"
+
+
+async def test_noise_around_the_messages_is_passed_over(smith, project):
+    configure(smith, "sh", ("-c", f"echo starting up; seq 200000 >&2; exec {sys.executable} {SERVER}"))
+    assert (await played(project, SHOUT)).results == ["QUIET"]
+
+
+@pytest.mark.parametrize(
+    ("script", "problem"),
+    [("exit 3", "status 3"), ("exec sleep 300", "did not answer"), ("exec yes noise", "did not answer")],
+)
+def test_a_dying_silent_or_flooding_server_is_named_and_leaves_no_process(smith, script, problem):
+    configure(smith, "sh", ("-c", f"sleep 300 >/dev/null & echo $$ $! >> ~/pids; {script}"), "startup_timeout = 1")
+    run = smith.ok()
+    assert run.stdout.strip() == "FINIS"
+    assert problem in run.stderr
+    assert not any(running(int(pid)) for pid in (smith.home / "pids").read_text().split())
+
+
+def test_a_missing_server_is_named_and_a_silent_one_does_not_hold_up_the_app(smith):
+    silent = '[mcp.b]\ncommand = "sleep"\nargs = ["300"]\nstartup_timeout = 300'
+    configure(smith, "no-such-server", (), silent)
+    with smith.screen() as screen:
+        screen.see('"no-such-server" was not found', "1 starting", "FINIS")
+        assert screen.quit() == 0
+
+
+def test_a_projects_servers_start_only_once_it_is_trusted(smith):
+    servers = {"s": {"command": "sh", "args": ["-c", f"touch ~/started; exec {sys.executable} {SERVER}"]}}
+    smith.write({".mcp.json": json.dumps({"mcpServers": servers})})
+    smith.ok()
+    assert not (smith.home / "started").exists()
+    with smith.screen(prompt=None) as screen:
+        screen.review("Trust this project?", "mcpServers")
+        screen.answer("y")
+        screen.see("mcp 1/1")

@@ -1,0 +1,213 @@
+"""The sandbox and rehearsal, against the real bubblewrap and Landlock."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from rig.assistant import assistant, no, played, yes
+from rig.site import site
+from rig.smith import bash, call, numbered
+from rig.trees import plant, tree
+from smith_tui.api import ChangeSet, ToolError
+from smith_tui.model.decisions import Decision
+from smith_tui.plugins.sandbox import diagnose
+from smith_tui.plugins.sandbox.mechanisms import choose
+from smith_tui.plugins.sandbox.scratch import Scratch, remove
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def mechanism(request, smith, tmp_path):
+    scratch = Scratch(tmp_path / "probe")
+    try:
+        choose(scratch, request.param)
+    except ToolError as error:
+        pytest.skip(str(error))
+    finally:
+        remove(scratch.top)
+    smith.configure(
+        f'[permissions]\ndeny = ["read(.env)", "read(~/key)"]\n[plugin.sandbox]\nmechanism = "{request.param}"\n'
+    )
+    return request.param
+
+
+@pytest.fixture
+def overlay(project):
+    works, why = diagnose(project)
+    if not works:
+        pytest.skip(why)
+
+
+async def boxed(project, *replies, **options):
+    return await played(project, *replies, plugins=["sandbox"], **options)
+
+
+def rehearse(proposal):
+    assert proposal.rehearsable, proposal.warnings
+    return Decision(proposal.subject, rehearse=True)
+
+
+async def test_writes_stay_in_the_project_and_a_private_folder(mechanism, smith, project):
+    smith.write({"mine": "kept"}, under=smith.home)
+    attempt = bash("touch in; echo t > $TMPDIR/t; ln -s ~/mine link; echo x > link; rm ~/mine; touch ~/out ../out")
+    bench = await boxed(project, attempt, bash("cat $TMPDIR/t"))
+    assert sorted(path.name for path in project.iterdir()) == ["in", "link"]
+    assert (smith.home / "mine").read_text() == "kept"
+    assert not (smith.home / "out").exists()
+    assert not (project.parent / "out").exists()
+    assert bench.results[1] == "t\n"
+
+
+async def test_there_is_no_network_unless_it_is_allowed(mechanism, smith, project):
+    with site(lambda _: (200, {}, "reached")) as (port, requests):
+        get = bash(f"exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3")
+        assert "ran in the sandbox" in (await boxed(project, get)).results[0]
+        assert not requests
+        smith.configure(f'[plugin.sandbox]\nmechanism = "{mechanism}"\nnetwork = true\n')
+        assert "reached" in (await boxed(project, get)).results[0]
+
+
+async def test_denied_files_are_hidden_from_programs_that_no_rule_sees_into(mechanism, smith, project):
+    smith.write({"key": "OUTER"}, under=smith.home)
+    plant(project, {"deep/.env": "INNER", "peek.sh": "cat ~/key deep/.env"})
+    (result,) = (await boxed(project, bash("sh peek.sh"))).results
+    assert "OUTER" not in result
+    assert ("INNER" in result) == (mechanism == "landlock")
+
+
+@pytest.mark.parametrize("mechanism", ["bubblewrap"], indirect=True)
+async def test_what_runs_code_later_is_protected_and_git_still_works(mechanism, project):
+    subprocess.run(["git", "init", "-q", project], check=True)
+    config = (project / ".git/config").read_bytes()
+    attempts = (
+        "echo x >> .git/config; touch .git/hooks/pre-commit; mv .git moved; mkdir -p .smith; touch .smith/config.toml"
+    )
+    commit = "touch a; git add a && git -c user.name=t -c user.email=t@example.com commit -qm m && git ls-files"
+    bench = await boxed(project, bash(attempts), bash(commit))
+    assert (project / ".git/config").read_bytes() == config
+    assert not any((project / name).exists() for name in (".git/hooks/pre-commit", "moved", ".smith/config.toml"))
+    assert bench.results[1] == "a\n"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "leaving"),
+    [
+        ("pi", call("unsandboxed_bash", command="touch ~/out", justification="why")),
+        ("claude", call("Bash", command="touch ~/out", dangerouslyDisableSandbox=True)),
+        ("codex", call("exec_command", cmd="touch ~/out", sandbox_permissions="require_escalated")),
+    ],
+)
+async def test_leaving_asks_even_in_auto_mode(smith, project, dialect, leaving):
+    await boxed(project, leaving, dialect=dialect, answers=[no])
+    assert not (smith.home / "out").exists()
+    await boxed(project, leaving, dialect=dialect, answers=[yes])
+    assert (smith.home / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("dialect", "command"),
+    [
+        ("claude", call("Bash", command="cd . && touch ~/out in")),
+        ("codex", call("exec_command", cmd="touch ~/out in", tty=True)),
+        ("codex", call("shell_command", command="touch ~/out in", login=True)),
+        ("cursor", call("run_terminal_cmd", command="touch ~/out in", is_background=True)),
+    ],
+)
+async def test_every_dialect_is_confined(mechanism, smith, project, dialect, command):
+    await boxed(project, command, dialect=dialect)
+    assert smith.has("in")
+    assert not (smith.home / "out").exists()
+
+
+@pytest.mark.parametrize("table", ['mechanism = "bubblewrap"', "netwrk = true"])
+async def test_if_it_cannot_start_nothing_runs(smith, project, tmp_path, monkeypatch, table):
+    plant(tmp_path, {"bin/bwrap": "#!/bin/sh\necho 'bwrap: no namespaces' >&2; exit 1\n"})
+    (tmp_path / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    smith.configure(f"[plugin.sandbox]\n{table}\n")
+    async with assistant(project, bash("touch made"), plugins=["sandbox"], mode="auto") as bench:
+        await bench.say()
+    assert "The sandbox cannot start" in bench.results[0]
+    assert not smith.has("made")
+
+
+FILES = {"edit": "old\n", "gone": "g\n", "dir/a": "a\n", "dir/sub/b": "b\n", "redo/x": "x\n", "run": "r\n", "same": "s"}
+MESS = (
+    "sed -i s/old/new/ edit; rm gone; mv dir moved; rm -r redo; mkdir redo; echo y > redo/y; chmod +x run; "
+    "ln -s edit link; touch same; printf '\\0\\1' > binary; echo printed"
+)
+
+
+async def test_a_rehearsal_lands_exactly_what_the_command_would_do_and_can_be_undone(overlay, project, tmp_path):
+    plant(project, FILES)
+    before = tree(project)
+    twin = shutil.copytree(project, tmp_path / "twin")
+    subprocess.run(["bash", "-c", MESS], cwd=twin, check=True)
+
+    def approve(proposal):
+        assert tree(project) == before
+        assert "printed" in proposal.output
+        return yes(proposal)
+
+    async with assistant(project, bash(MESS), plugins=["sandbox"], answers=[rehearse, approve, yes]) as bench:
+        await bench.say()
+        assert tree(project) == tree(twin)
+        assert not (project / "dir").exists()
+        await bench.assistant.restorer.undo()
+    assert tree(project) == before
+
+
+async def test_a_rejected_rehearsal_leaves_no_trace(overlay, smith, project):
+    plant(project, FILES)
+    before, names = tree(project), sorted(project.rglob("*"))
+    bench = await boxed(project, bash(f"{MESS}; touch ~/out; mkdir empty"), mode="ask", answers=[rehearse, no])
+    assert (tree(project), sorted(project.rglob("*"))) == (before, names)
+    assert any("empty folders" in warning for warning in bench.proposals[1].warnings)
+    assert not (smith.home / "out").exists()
+
+
+def test_t_then_y_lands_the_kept_hunks_without_running_it_again(overlay, smith):
+    smith.write({"f": numbered(60)})
+    command = bash('sed -i "s/002/$(date +%N)_at/; s/050/B/" f')
+    with smith.screen(command, flags=["--plugin", "sandbox"]) as screen:
+        screen.review("t rehearse")
+        screen.press("t")
+        screen.review("Rehearsal", "hunk 1 of 2")
+        shown = screen.text
+        screen.press("]")
+        screen.press(" ")
+        screen.see("keep hunk")
+        screen.answer("y")
+        screen.see("FINIS")
+    lines = smith.read("f").decode().splitlines()
+    assert "_at" in lines[1]
+    assert lines[1] in shown
+    assert lines[49] == "row 050"
+
+
+async def test_with_the_setting_shell_edits_are_reviewed_like_any_other(overlay, smith, project):
+    smith.configure('[permissions]\nallow = ["bash"]\n[plugin.sandbox]\nrehearse = true\n')
+    bench = await boxed(project, bash("echo looked"), bash("echo x > f"), mode="ask", answers=[no])
+    assert bench.results[0] == "looked\n"
+    assert isinstance(bench.proposals[0].subject, ChangeSet)
+    assert smith.tree() == {}
+
+
+async def test_a_file_that_the_user_saves_after_the_rehearsal_is_kept(overlay, smith, project):
+    plant(project, {"f": "old\n"})
+
+    def save_then_approve(proposal):
+        plant(project, {"f": "mine\n"})
+        return yes(proposal)
+
+    bench = await boxed(project, bash("echo new > f"), mode="ask", answers=[rehearse, save_then_approve])
+    assert smith.read("f") == b"mine\n"
+    assert "changed on disk" in bench.results[0]
+
+
+@pytest.mark.parametrize("mechanism", ["landlock"], indirect=True)
+async def test_without_an_overlay_it_says_so_and_asks_as_usual(mechanism, project):
+    (proposal,) = (await boxed(project, bash("true"), mode="ask", answers=[yes])).proposals
+    assert not proposal.rehearsable
+    assert any("cannot be rehearsed here" in warning for warning in proposal.warnings)

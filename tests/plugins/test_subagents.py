@@ -1,0 +1,120 @@
+"""Subagents."""
+
+import asyncio
+import threading
+
+from rig.assistant import assistant, never, no, played, until, yes
+from rig.scripted_model import Reply
+from rig.smith import PATIENCE, bash, call, edit, numbered, running, said, together, tool_names, tool_results
+from rig.trees import plant
+
+
+def agent(label="helper", prompt="the sub-task", **arguments):
+    return call("agent", description=label, prompt=prompt, **arguments)
+
+
+async def nested(project, *replies, **options):
+    return await played(project, *replies, plugins=["subagents"], **options)
+
+
+async def test_agents_run_at_once_and_their_reviews_queue_by_name(project):
+    both = threading.Barrier(2, timeout=PATIENCE)
+
+    def work(request):
+        name = request.body["messages"][1]["content"]
+        if tool_results(request):
+            return Reply(f"report of {name}")
+        both.wait()
+        return call("write", path=name, content="x")
+
+    def only_a(proposal):
+        return (yes if proposal.source == "A" else no)(proposal)
+
+    bench = await nested(
+        project, together(agent("A", "a"), agent("B", "b")), *[work] * 4, mode="ask", answers=[only_a] * 2
+    )
+    assert sorted(proposal.source for proposal in bench.proposals) == ["A", "B"]
+    assert [path.name for path in project.iterdir()] == ["a"]
+    assert bench.results == ["report of a", "report of b"]
+    assert len(bench.of("spent")) == 4
+    assert any("✓ write a" in event.text for event in bench.of("call_output"))
+
+
+def test_its_progress_and_review_show_and_its_changes_are_undone_with_the_turn(smith):
+    replies = agent("scout"), call("ls"), bash("echo x > made"), Reply("report")
+    with smith.screen(*replies, flags=["--plugin", "subagents"]) as screen:
+        screen.review("echo x > made", "scout", "✓ ls")
+        screen.answer("y")
+        screen.see("FINIS")
+        screen.see_no("esc stop")
+        screen.submit("/undo")
+        screen.review("Undo")
+        screen.answer("y")
+    assert smith.tree() == {}
+
+
+async def test_stopping_ends_its_command_and_removes_its_copy(smith, project):
+    pid = smith.home / "pid"
+    replies = agent(isolated=True), bash(f"echo $$ > {pid}; exec sleep 300")
+    async with assistant(project, *replies, plugins=["subagents"], mode="auto") as bench:
+        await bench.assistant.say("go")
+        await until(lambda: pid.exists() and pid.read_text())
+        bench.agent.stop()
+        await bench.agent.idle()
+    assert [event.status for event in bench.of("call_ended")] == ["stopped"]
+    assert not running(int(pid.read_text()))
+    assert not list(smith.home.glob(".local/share/smith/plugins/subagents/*/copies/*"))
+
+
+async def test_depth_is_bounded_and_a_failure_is_a_result(project):
+    bench = await nested(project, *[agent()] * 4, Reply(status=400))
+    assert "only 3 deep" in tool_results(bench.requests[4])[0]
+    assert "The agent failed" in tool_results(bench.requests[5])[0]
+
+
+async def test_types_come_from_markdown_in_any_dialect(smith, project):
+    kind = "---\nname: critic\ndescription: Finds faults\ntools: Read, Glob\nmodel: other\n---\nBe harsh.\n"
+    smith.write({".claude/agents/critic.md": kind, ".claude/agents/bad.md": "no fields"}, under=smith.home)
+    bench = await nested(project, agent(type="critic"), Reply("faults"), agent(type="nope"))
+    assert "critic: Finds faults" in said(bench.requests[0])
+    assert (tool_names(bench.requests[1]), bench.requests[1].body["model"]) == ({"read", "find"}, "other")
+    assert "Be harsh." in said(bench.requests[1])
+    assert "The types are general, explore, critic" in bench.results[1]
+    assert "bad.md" in bench.notices
+
+
+async def test_an_explorer_changes_nothing_even_in_auto_mode(smith, project):
+    explore = call("Task", description="d", prompt="p", subagent_type="Explore")
+    await nested(
+        project, explore, call("Write", file_path="f", content="x"), call("Bash", command="touch g"), dialect="claude"
+    )
+    assert smith.tree() == {}
+
+
+async def test_an_isolated_agent_comes_back_as_one_review_merged_with_the_users_changes(smith, project):
+    smith.configure('[permissions]\nallow = ["bash"]\ndeny = ["read(.env)"]\n')
+    plant(project, {"f": numbered(30), "gone": "x", ".env": "SECRET", ".gitignore": "junk\n"})
+
+    def meanwhile(request):
+        assert smith.read("f").decode() == numbered(30)
+        plant(project, {"f": numbered(30).replace("029", "mine"), "new_of_mine": "m"})
+        return Reply("its report")
+
+    work = edit("f", ("002", "its")), bash("rm gone; echo n > new; echo j > junk; ls -A")
+    bench = await nested(project, agent(isolated=True), *work, meanwhile, mode="ask", answers=[yes])
+    assert ".env" not in tool_results(bench.requests[3])[1]
+    assert sorted(path.name for path in bench.proposals[0].subject.paths) == ["f", "gone", "new"]
+    assert smith.read("f").decode() == numbered(30).replace("002", "its").replace("029", "mine")
+    assert sorted(smith.tree()) == [".env", ".gitignore", "f", "new", "new_of_mine"]
+    assert bench.results[0].startswith("its report")
+    assert len(bench.of("landed")) == 1
+
+
+async def test_nothing_of_an_isolated_agent_lands_unless_it_is_approved(smith, project):
+    replies = agent(isolated=True), call("write", path="f", content="x"), Reply("done")
+    async with assistant(project, *replies, plugins=["subagents"], answers=[never]) as bench:
+        await bench.assistant.say("go")
+        await until(lambda: bench.proposals)
+        bench.agent.stop()
+        await asyncio.wait_for(bench.agent.idle(), PATIENCE)
+    assert smith.tree() == {}
