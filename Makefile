@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS ?= .venv/peers
 
 RELEASES ?= rich 13.0.0 14.0.0  pyparsing 3.0.9 3.2.0  pywin32-ctypes 0.2.0 0.2.3
 
-.PHONY: run test check counterparts screenshots replay local-model sdks
+.PHONY: run test check faults counterparts peers bench bench-scale screenshots replay local-model sdks
 
 run: .venv/ready ## Open Smith; pass flags as ARGS="--demo"
 	@$(BIN)/smith $(ARGS)
@@ -17,11 +18,26 @@ check: .venv/ready ## Lint, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+faults: .venv/ready ## The long run of the fault test
+	FAULT_SEEDS=1000 $(BIN)/pytest -n 6 tests/end_to_end/test_faults.py $(ARGS)
+
 counterparts: .venv/ready ## Install the servers and the model that the plugins' tests use
 	$(PYTHON) -m venv .venv/counterparts
 	.venv/counterparts/bin/python -m pip install --quiet --requirement tests/counterparts.txt
 	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model_quantized.onnx \
 		--local-dir .venv/counterparts/all-MiniLM-L6-v2
+
+peers: ## Install the assistants that `make bench` compares with; needs Node 22 and Python 3.12
+	npm install --prefix $(PEERS)/npm @earendil-works/pi-coding-agent@1.10.0 @openai/codex@0.177.3 opencode-ai@1.19.5
+	mkdir -p $(PEERS)/node22/bin && [ -e $(PEERS)/node22/bin/node ] || ln -s "$$(command -v node)" $(PEERS)/node22/bin/
+	python3.12 -m venv $(PEERS)/vibe && $(PEERS)/vibe/bin/pip install --quiet mistral-vibe==3.0.2
+	python3.12 -m venv $(PEERS)/vibe2 && $(PEERS)/vibe2/bin/pip install --quiet mistral-vibe==2.26.1
+
+bench: .venv/ready ## Measure Smith beside its peers; ARGS="--only pi --scenario launch"
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/yardstick/measure.py --peers $(PEERS) --smith $(BIN)/smith $(ARGS)
+
+bench-scale: .venv/ready ## Measure Smith at ten times the usual size; ARGS="answer paste"
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/yardstick/scale.py $(ARGS)
 
 screenshots: .venv/ready ## Remake screenshots/ from the real app
 	PYTHONPATH=tests $(BIN)/python screenshots/remake.py

@@ -13,6 +13,8 @@ from smith_tui.ui.drawing.safe import visible
 
 def main() -> None:
     gc.disable()  # start-up makes little garbage; whatever finishes starting turns it on again
+    # httpx would load its own command line, with click and much of rich, wherever those are installed.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     flags = command_line.parse()
     try:
         status = _run(flags)

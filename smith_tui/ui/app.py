@@ -74,6 +74,7 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         self.hint_line = HintLine(self._hints)
         self.status_line = StatusLine(Status(places.folder, settings.mode, settings.model))
         self._was_blank = True
+        self._loading_reviews = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         yield from (self.panes, self.tray, self.activity, self.composer, self.hint_line, self.status_line)
@@ -104,6 +105,18 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
     def on_key(self, event: ui.Key) -> None:
         if self.screen is self.main_screen and keys.press(self, event):
             event.prevent_default()
+
+    async def review_pane(self) -> "Reviews":
+        """It is loaded when first wanted, since neither typing nor the first request needs it."""
+        async with self._loading_reviews:
+            if self.reviews is None:
+                await asyncio.to_thread(__import__, "smith_tui.ui.reviews")
+                from smith_tui.ui.reviews import Reviews
+
+                self.reviews = Reviews(self)
+                self._reviews_mounted = self.panes.mount(self.reviews)
+            await self._reviews_mounted
+        return self.reviews
 
     def draft_changed(self) -> None:
         if self.reviews:

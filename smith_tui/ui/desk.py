@@ -11,13 +11,12 @@ from textual.timer import Timer
 from smith_tui.agent.own_command import run_own_command
 from smith_tui.assembly import Assistant
 from smith_tui.model import events
-from smith_tui.model.decisions import Mode
+from smith_tui.model.decisions import Decision, Mode, Proposal
 from smith_tui.model.slash import split_command
 from smith_tui.ui.bars.status import git_branch
 from smith_tui.ui.commands import table
 from smith_tui.ui.dialogs.frame import Dialog
 from smith_tui.ui.frontend import Frontend
-from smith_tui.ui.reviews import Reviews
 from smith_tui.ui.search_line import SearchLine
 from smith_tui.ui.terminal import attention, clipboard
 
@@ -29,14 +28,14 @@ _MODE_PAUSE = 0.8
 
 
 class Desk:
-    def __init__(self, app: "SmithApp", assistant: Assistant, reviews: Reviews) -> None:
-        self.app, self.assistant, self.reviews = app, assistant, reviews
+    def __init__(self, app: "SmithApp", assistant: Assistant) -> None:
+        self.app, self.assistant = app, assistant
         self.agent, self.conversation, self.places = assistant.agent, assistant.conversation, assistant.places
         self.search_line = SearchLine(app.chat, app.composer, app.hint_line)
         self._beside: set[asyncio.Task[None]] = set()
         self._one_dialog = asyncio.Lock()
         self._mode_timer: Timer | None = None
-        assistant.gate.reviewer = reviews
+        assistant.gate.reviewer = self
         assistant.plugins.frontend = Frontend(self)
         assistant.processes.on_change = self._show_processes
         self.agent.on_rest = self._rest
@@ -145,7 +144,7 @@ class Desk:
             finally:
                 if answer.cancelled():
                     dialog.leave()
-                self.app.call_later(self.reviews.draft_changed)
+                self.app.call_later(self.app.draft_changed)
 
     def copy(self, text: str) -> None:
         async def copy() -> None:
@@ -154,6 +153,9 @@ class Desk:
         self.app.spawn(copy())
 
     # To the user
+
+    async def review(self, proposal: Proposal) -> Decision:
+        return await (await self.app.review_pane()).review(proposal)
 
     def show_status(self) -> None:
         status, model = self.app.status_line.status, self.agent.model
@@ -182,7 +184,7 @@ class Desk:
     def _rest(self) -> None:
         if self.app.is_running and not self.agent.busy:
             self.app.activity.begin("")
-            self.show_state(self.reviews.display)
+            self.show_state(bool(self.app.reviews and self.app.reviews.display))
 
     def _hear(self, event: events.Event) -> None:
         app = self.app

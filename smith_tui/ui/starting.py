@@ -17,11 +17,12 @@ from smith_tui.ui.commands.conversations import resume
 from smith_tui.ui.commands.palette import all_shortcuts
 from smith_tui.ui.commands.setup import set_up
 from smith_tui.ui.desk import Desk
-from smith_tui.ui.reviews import Reviews
 
 if TYPE_CHECKING:
     from smith_tui.ui.app import SmithApp
 
+_REQUEST_FIRST = 0.15
+"""Seconds in which a message that is already waiting has the processor to itself."""
 _WELCOME = (
     f"Smith {__version__}",
     "Nothing lands unseen, and anything that landed can be undone.",
@@ -33,11 +34,9 @@ async def serve(app: "SmithApp") -> None:
     """Runs until the app ends. Raises SmithError if Smith cannot start."""
     launch = app.launch
     _check_keys(launch.loaded)
-    reviews = app.reviews = Reviews(app)
-    await app.panes.mount(reviews)
-    loaded, notes = await _settle_trust(app, reviews)
+    loaded, notes = await _settle_trust(app)
     assistant = app.assistant = Assistant(loaded, launch.places)
-    desk = Desk(app, assistant, reviews)
+    desk = Desk(app, assistant)
     if launch.resume is None:
         app.chat.welcome(_WELCOME)
     await assistant.start(launch.resume, launch.plugins)
@@ -64,7 +63,9 @@ async def serve(app: "SmithApp") -> None:
 async def _warm_up(desk: Desk) -> None:
     """Load what the first turn needs while the user is still typing."""
     await desk.assistant.agent.warm_up()
+    await asyncio.sleep(_REQUEST_FIRST)
     await asyncio.to_thread(preload, desk.app.looks)
+    await desk.app.review_pane()
     desk.show_status()
 
 
@@ -77,7 +78,7 @@ def _check_keys(loaded: Loaded) -> None:
             raise SettingsError(f'config.toml, [keys]: there is no action "{action}". {hint}')
 
 
-async def _settle_trust(app: "SmithApp", reviews: Reviews) -> tuple[Loaded, list[str]]:
+async def _settle_trust(app: "SmithApp") -> tuple[Loaded, list[str]]:
     launch = app.launch
     untrusted = launch.loaded.untrusted
     if untrusted is None:
@@ -87,7 +88,7 @@ async def _settle_trust(app: "SmithApp", reviews: Reviews) -> tuple[Loaded, list
         return launch.loaded, [f"{untrusted.problem} {ignored}"]
     why = "these files can run code and allow commands, and count only if you trust them"
     shown = Document(_describe(untrusted))
-    decision = await reviews.review_alone(Proposal(shown, why, "Trust this project?"))
+    decision = await (await app.review_pane()).review_alone(Proposal(shown, why, "Trust this project?"))
     if decision.approved != shown:
         return launch.loaded, [ignored]
     await asyncio.to_thread(trust, launch.places, untrusted)

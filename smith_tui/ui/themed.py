@@ -25,8 +25,8 @@ class ThemedApp(App[Result]):
         self.looks = self._fit(theme)
         self.register_theme(self.looks.textual())
         self.theme = self.looks.name
-        # Also where the name is the same, as after a save of the theme's file.
-        self.mutate_reactive(App.theme)
+        if self.is_running:  # also where the name is the same, as after a save of the theme's file
+            self.mutate_reactive(App.theme)
         for screen in self.screen_stack:
             for view in screen.query(LineView):
                 view.restyle()

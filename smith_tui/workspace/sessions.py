@@ -11,6 +11,8 @@ import subprocess
 import time
 from collections.abc import Container
 
+from smith_tui.workspace import warden
+
 _GRACE = 0.2
 """Seconds between SIGTERM and SIGKILL: enough for git to remove its lock."""
 _started: dict[int, "subprocess.Popen[bytes]"] = {}
@@ -18,13 +20,16 @@ _started: dict[int, "subprocess.Popen[bytes]"] = {}
 
 def remember(shell: "subprocess.Popen[bytes]") -> None:
     _started[shell.pid] = shell
+    warden.watch_over(_started)
 
 
 def forget_ended() -> None:
     """Drop the sessions that are empty, before their ids can pass to strangers. Blocking."""
     exited = {session for session, shell in _started.copy().items() if shell.returncode is not None}
-    for session in exited - set(_members(exited).values()):
-        _started.pop(session, None)
+    if exited:
+        for session in exited - set(_members(exited).values()):
+            _started.pop(session, None)
+        warden.watch_over(_started)
 
 
 async def end(session: int) -> None:
@@ -39,6 +44,7 @@ def end_all() -> None:
     _started.clear()
     if ours:
         _end(ours)
+    warden.dismiss()
 
 
 def _end(sessions: set[int]) -> None:

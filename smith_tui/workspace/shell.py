@@ -24,6 +24,8 @@ _TICK = 0.1
 """Seconds between two showings of progress."""
 _LINGER = 0.05
 """Seconds to wait for the last words of a child, such as `tee` in `cmd > >(tee log)`, once the shell has exited."""
+_TIDY_AFTER = 1.0
+"""Seconds. One look at the process table then serves a whole run of quick commands."""
 _CHUNK = 2**18
 _UNATTENDED = {
     **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),
@@ -143,6 +145,7 @@ def watch(shell: "subprocess.Popen[bytes]") -> asyncio.Future[int]:
         status = shell.wait()
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(exited.set_result, status)
+        time.sleep(_TIDY_AFTER)
         sessions.forget_ended()
 
     threading.Thread(target=wait, daemon=True).start()

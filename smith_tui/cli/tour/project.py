@@ -58,7 +58,7 @@ class CartTest(unittest.TestCase):
         cart.add("cup", 450, quantity=4)
         self.assertEqual(cart.total(), 1800)
 """
-_FILES = {
+FILES = {
     "cart.py": _CART,
     "test_cart.py": _TESTS,
     "NOTES.md": "# Notes\n\n- Gift cards are due in March.\n- Ask finance how to round discounts.\n",
@@ -73,7 +73,7 @@ def tour(theme: str | None) -> Iterator[Launch]:
         root = Path(temporary).resolve()
         places = Places(root / "shop", root / "config", root / "data", root / "state")
         places.folder.mkdir()
-        for name, text in _FILES.items():
+        for name, text in FILES.items():
             (places.folder / name).write_text(text)
         flags = {"provider": "tour", "model": MODEL, "mode": "ask", "dialect": "pi", "theme": theme}
         path = os.environ.get("PATH", os.defpath)

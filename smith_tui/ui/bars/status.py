@@ -11,6 +11,7 @@ from textual.strip import Strip
 
 from smith_tui.model.decisions import Mode
 from smith_tui.model.messages import Usage
+from smith_tui.model.paths import at_home
 from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
@@ -74,11 +75,6 @@ def cost_words(usages: Sequence[Usage]) -> str:
     return (f"${total:.4f}" if 0 < total < 0.01 else f"${total:.2f}") + (
         " + unknown" if len(known) < len(costs) else ""
     )
-
-
-def at_home(path: Path) -> str:
-    home = Path.home()
-    return str("~" / path.relative_to(home) if path.is_relative_to(home) and home.parent != home else path)
 
 
 def git_branch(folder: Path) -> str:

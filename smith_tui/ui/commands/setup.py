@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Notice
+from smith_tui.model.paths import at_home
 from smith_tui.model.requests import Endpoint
 from smith_tui.providers.client import Client
 from smith_tui.providers.presets import PRESETS
 from smith_tui.settings.keys import store_key
 from smith_tui.settings.write import save
-from smith_tui.ui.bars.status import at_home
 from smith_tui.ui.dialogs.choices import Choice, Choices
 from smith_tui.ui.dialogs.picker import Picker
 from smith_tui.ui.dialogs.question import Question

@@ -9,6 +9,7 @@ from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Comment, Decision, Document, Proposal, Read, Subject
 from smith_tui.model.errors import SmithError
+from smith_tui.model.paths import at_home
 from smith_tui.ui.review.code import split_end
 from smith_tui.ui.review.files import ProposedFile, proposed_files
 from smith_tui.ui.review.page import LineMap, Page, Side
@@ -179,7 +180,7 @@ class Review:
 
 def _where(command: Command) -> str:
     usual = command.timeout == Command("", command.folder).timeout
-    return f"in {command.folder}" + ("" if usual else f" · timeout {command.timeout:g} s")
+    return f"in {at_home(command.folder)}" + ("" if usual else f" · timeout {command.timeout:g} s")
 
 
 def _detail_name(detail: str) -> str:

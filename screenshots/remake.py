@@ -1,0 +1,108 @@
+"""Remake the pictures in this folder: the real app in a terminal, with a scripted model. Run: make screenshots"""
+
+import contextlib
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from picture import picture
+
+from rig.scripted_model import Reply
+from rig.smith import Smith, bash, call, edit, together
+from smith_tui.cli.tour.project import FILES
+
+SIZE = (120, 32)
+TESTS = "python3 -m unittest -q"
+PROMPT = "One of the cart's tests fails. Can you fix it?"
+FIX = edit(
+    "cart.py",
+    ("sum(price for _,", "sum(price * quantity for _,"),
+    ("    def total(self) -> int:\n", '    def total(self) -> int:\n        print("DEBUG", self.items)\n'),
+)
+RENAME = bash("sed -i 's/discount_percent/percent_off/' *.py && grep -c percent_off *.py")
+
+
+def saying(text, *replies):
+    return Reply(text, together(*replies).calls, chunk=64)
+
+
+@contextlib.contextmanager
+def shop(*replies, config="", size=SIZE, prompt=PROMPT, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve()
+        smith = Smith(home, home / "shop")
+        smith.write(FILES)
+        smith.configure(f"context_window = 32000\n{config}")
+        smith.env |= {"COLORTERM": "truecolor", "PATH": f"{Path(sys.executable).parent}:{smith.env['PATH']}"}
+        with smith.screen(*replies, size=size, prompt=prompt, **options) as screen:
+
+            def save(name):
+                time.sleep(0.5)  # syntax colours come last
+                Path(__file__).with_name(f"{name}.svg").write_text(picture(bytes(screen.terminal.output), *size))
+
+            yield screen, save
+
+
+def review():
+    look = saying("I'll read the code first.", call("read", path="cart.py"), call("grep", pattern="subtotal"))
+    note = call("write", path="CHANGES.md", content="# Changes\n\n- The subtotal counts quantities.\n")
+    fix = saying("`subtotal` ignores the **quantity**, so four cups cost as much as one.", FIX, note)
+    with shop(look, fix) as (screen, save):
+        screen.review("hunk 1 of 3")
+        save("smith")
+        for key in "] c":
+            screen.press(key)
+            time.sleep(0.3)
+        screen.terminal.paste("No debug output, please.")
+        screen.see("please.")
+        save("review")
+
+
+def undo():
+    replies = saying("These notes look stale.", bash("rm NOTES.md; sed -i /^$/d test_cart.py")), Reply("Done.")
+    with shop(*replies, prompt="Tidy up.", mode="auto") as (screen, save):
+        screen.see("Done.")
+        screen.see_no("esc stop")
+        screen.submit("/undo")
+        screen.review("Undo")
+        save("undo")
+
+
+def always():
+    with shop(saying("First the tests.", bash(f"git status && {TESTS}")), size=(80, 24)) as (screen, save):
+        screen.review(TESTS)
+        screen.press("a")
+        screen.see("this project")
+        save("always")
+
+
+def rehearsal():
+    reply = saying("One command renames it everywhere.", RENAME)
+    with shop(reply, config='plugins = ["sandbox"]', prompt="Rename discount_percent to percent_off.") as (
+        screen,
+        save,
+    ):
+        screen.review("t rehearse")
+        screen.press("t")
+        screen.review("Rehearsal")
+        save("rehearsal")
+
+
+def working_day():
+    steps = [("Find why the test fails", "completed"), ("Fix subtotal", "completed"), ("Run the tests", "in_progress")]
+    todo = call("todo_write", todos=[{"content": step, "status": status} for step, status in steps])
+    table = "| Cart | Before | After |\n|---|--:|--:|\n| 4 cups | 450 | 1800 |\n| 1 teapot | 1800 | 1800 |"
+    fix = edit("cart.py", ("sum(price for _,", "sum(price * quantity for _,"))
+    replies = together(fix, todo), Reply(f"The subtotal now counts quantities.\n\n{table}", chunk=64)
+    with shop(*replies, config='plugins = ["todo"]\ntheme = "smith-light"', mode="edits", size=(100, 32)) as shot:
+        screen, save = shot
+        screen.see("teapot")
+        screen.press("Now add a case to @te")
+        screen.see("test_cart.py")
+        save("composer")
+
+
+if __name__ == "__main__":
+    for scene in (review, undo, always, rehearsal, working_day):
+        scene()

@@ -1,0 +1,120 @@
+"""Measure terminal coding assistants side by side, from the outside. See docs/speed.md."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import peers
+import psutil
+from scenarios import SCENARIOS, warm_up
+from trial import Figures, Trial
+
+
+def run_inside(options: argparse.Namespace) -> Figures:
+    """The body of a trial; runs as init of fresh network and PID namespaces."""
+    sys.setswitchinterval(0.0005)  # the reader thread must never wait long for the interpreter
+    scenario, name, home = options.inside
+    trial = Trial(name, Path(home), options)
+    try:
+        with trial.model:
+            (warm_up if scenario == "warm-up" else SCENARIOS[scenario][0])(trial)
+    except (TimeoutError, MemoryError, statistics.StatisticsError) as error:
+        trial.figures["error"] = str(error)
+    return trial.figures
+
+
+def run_isolated(scenario: str, name: str, home: Path, options: argparse.Namespace) -> Figures:
+    """Run one trial where loopback is the only network and no process can outlive it."""
+    busy = psutil.cpu_percent(0.2)
+    command = ["unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    command += ["--map-root-user"] if os.geteuid() else []
+    command += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, __file__]
+    command += ["--peers", str(options.peers), "--turns", str(options.turns), "--patience", str(options.patience)]
+    command += ["--smith", options.smith] if options.smith else []
+    done = subprocess.run([*command, "--inside", scenario, name, str(home)], capture_output=True, text=True)
+    figures: Figures = json.loads(done.stdout) if done.returncode == 0 else {"error": done.stderr.strip()}
+    return figures | {"other_load_percent": busy}
+
+
+def table(results: dict[str, dict[str, list[Figures]]], names: Sequence[str]) -> str:
+    """Medians as a Markdown table, followed by the first line of each failure."""
+    has_ratio = "smith" in names and "pi" in names
+    rows = [["median", *names, *["smith / pi"] * has_ratio], ["---"] * (len(names) + 1 + has_ratio)]
+    failures = []
+    for scenario, runs in results.items():
+        keys = dict.fromkeys(key for name in names for run in runs[name] for key in run)
+        for key in (key for key in keys if key not in ("error", "other_load_percent")):
+            values = [[run[key] for run in runs[name] if key in run] for name in names]
+            medians = [statistics.median(value) if value else None for value in values]
+            cells = ["-" if m is None else f"{m:.0f}" if abs(m) >= 100 else f"{m:.3g}" for m in medians]
+            if has_ratio:
+                ours, theirs = (medians[names.index(name)] for name in ("smith", "pi"))
+                cells.append(f"{ours / theirs:.2f}" if ours is not None and theirs else "-")
+            rows.append([f"{scenario} {key}", *cells])
+        for name in names:
+            failures += [f"{name}, {scenario}: {run['error'].splitlines()[0]}" for run in runs[name] if "error" in run]
+    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *failures])
+
+
+def parse_options() -> argparse.Namespace:
+    def choice_of(known: Sequence[str]) -> Callable[[str], list[str]]:
+        def parse(value: str) -> list[str]:
+            if unknown := set(value.split(",")) - set(known):
+                raise argparse.ArgumentTypeError(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
+            return value.split(",")
+
+        return parse
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--peers", type=lambda path: Path(path).resolve(), required=True, help="folder the peers are installed in")
+    add("--smith", metavar="CMD", help="command that starts Smith")
+    add("--only", type=choice_of(list(peers.RECIPES)), help="programs, comma-separated; --smith always adds Smith")
+    add("--scenario", type=choice_of(list(SCENARIOS)), default=list(SCENARIOS), help=",".join(SCENARIOS))
+    add("--runs", type=int, help="runs per scenario (default: 3 for launch, otherwise 1)")
+    add("--turns", type=int, default=200, help="turns in the long conversation")
+    add("--patience", type=float, default=20, help="seconds to wait for any one step")
+    add("--json", action="store_true", help="print every run as JSON instead of a table of medians")
+    add("--inside", nargs=3, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.smith:  # trials run in another folder and with another PATH
+        program, *arguments = shlex.split(options.smith)
+        options.smith = shlex.join([os.path.abspath(shutil.which(program) or program), *arguments])
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    if options.inside:
+        print(json.dumps(run_inside(options)))
+        return
+    names = ["smith"] if options.smith else []
+    names += [name for name in options.only or peers.RECIPES if name != "smith"]
+    results: dict[str, dict[str, list[Figures]]] = {}
+    with tempfile.TemporaryDirectory(prefix="yardstick-") as root:
+
+        def run(scenario: str, name: str) -> Figures:
+            figures = run_isolated(scenario, name, Path(root, name), options)
+            print(scenario, name, figures.get("error", "ok"), file=sys.stderr)
+            return figures
+
+        for name in names:  # first-run work (caches, databases) is not what is measured
+            run("warm-up", name)
+        for scenario in options.scenario:
+            results[scenario] = {name: [] for name in names}
+            for _ in range(options.runs or SCENARIOS[scenario][1]):
+                for name in names:  # interleaved, so that a noisy minute hits all alike
+                    results[scenario][name].append(run(scenario, name))
+    print(json.dumps(results, indent=1) if options.json else table(results, names))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+"""The real app at the usual size and at ten times that. Run: make bench-scale [ARGS="answer paste"]
+
+Each job is timed from the outside while keys are typed, and gives seconds, peak RSS and the slowest echo of a key.
+"""
+
+import argparse
+import contextlib
+import os
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from prose import markdown
+from trial import MB, Trial, ms
+
+from rig.scripted_model import Reply
+from rig.smith import COMMAND, bash, call, edit, numbered
+from smith_tui.agent.log import Log
+from smith_tui.model.events import Entry, Replied, UserSaid
+from smith_tui.model.messages import AssistantMessage, Origin, Text, UserMessage
+from smith_tui.settings.places import Places
+
+PATIENCE = 600
+END = "FINIS0"
+
+
+def timed(terminal, start, end=END):
+    """Type from `start` until `end` shows."""
+    peak, done, echoes = [terminal.rss()], threading.Event(), []
+
+    def weigh():
+        while not done.wait(0.05):
+            peak.append(terminal.rss())
+
+    threading.Thread(target=weigh, daemon=True).start()
+    terminal.watch(end)
+    began = start()
+    line = "kj"
+    terminal.send(line)
+    while True:
+        line = line + "x" if len(line) < 40 else terminal.send("\x7f" * 38) and "kjz"
+        sent = terminal.send(line[-1])
+        echoes.append(terminal.wait_for(line, PATIENCE) - sent)
+        with contextlib.suppress(TimeoutError):
+            ended = terminal.wait_for(end, 0.05)
+            break
+    done.set()
+    return ended - began, max(peak) / MB, ms(max(echoes))
+
+
+def turn(trial, *replies, prompt="go"):
+    with trial.ready() as terminal:
+        trial.replies = iter([*replies, Reply(END)])
+        terminal.paste(prompt)
+        return timed(terminal, lambda: terminal.send("\r"))
+
+
+def save(trial, turns, prompt="question"):
+    os.environ["HOME"] = str(trial.place.home)
+    places = Places.of(trial.place.project)
+    log, entries = Log.new(places.conversations, places.folder), []
+    for number in range(turns):
+        answer = AssistantMessage((Text(markdown(2000, f"LAST{turns - number}X")),), Origin("", "", ""))
+        for event in (UserSaid(UserMessage(prompt)), Replied(answer)):
+            entries.append(Entry(len(entries) + 1, len(entries) or None, 0, event))
+    log.append(*entries)
+    log.close()
+
+
+def plant(trial, files):
+    for number in range(files):
+        if number % 100 == 0:
+            (folder := trial.place.project / f"d{number // 5000}/e{number // 100}").mkdir(parents=True)
+        (folder / f"f{number}.py").write_text(f"x = {number}\n")
+
+
+def resume(trial, turns):
+    save(trial, turns)
+    with trial.launch(resume=True) as terminal:
+        terminal.watch("LAST1X")
+        trial.first_echo(terminal)
+        return timed(terminal, lambda: terminal.started_at, "LAST1X")
+
+
+def next_turn(trial, turns):
+    save(trial, turns)
+    with trial.launch(resume=True) as terminal:
+        terminal.wait_for("LAST1X", PATIENCE)
+        for end in ("WARM0", END):
+            time.sleep(1)
+            trial.replies = iter([Reply(markdown(2000, end), chunk=16, input_tokens=1000)])
+            terminal.paste("go")
+            figures = timed(terminal, lambda: terminal.send("\r"), end)
+        return figures
+
+
+def answer(trial, size):
+    return turn(trial, Reply(markdown(size, END), chunk=16))
+
+
+def fence(trial, lines):
+    code = "".join(f"value_{n} = compute({n}, 'text')  # a remark\n" for n in range(lines))
+    return turn(trial, Reply(f"```python\n{code}```\n\n{END}", chunk=16))
+
+
+def file(trial, megabytes):
+    (trial.place.project / "big").write_text(("x" * 99 + "\n") * (megabytes * 10_000) + "old\n")
+    return turn(trial, call("read", path="big"), call("grep", pattern="old"), edit("big", ("old", "new")))
+
+
+def paste(trial, lines):
+    with trial.ready() as terminal:
+        trial.replies = iter([Reply(END)])
+        return timed(terminal, lambda: min(terminal.paste(numbered(lines)), terminal.send("\r")))
+
+
+def search(trial, files):
+    plant(trial, files)
+    return turn(trial, call("find", pattern="nothing*"), call("grep", pattern="x = 49$"))
+
+
+def command(trial, files, flags=()):
+    """Ten of them, once the first has waited for undo's copy."""
+    plant(trial, files)
+    trial.env["SMITH_PLUGINS"] = ",".join(flags)
+    with trial.ready() as terminal:
+        trial.ask(terminal, "first", bash("true"), Reply("WARM0"))
+        terminal.wait_for("WARM0", PATIENCE)
+        trial.replies = iter([*(bash(f"echo {n} > made") for n in range(10)), Reply(END)])
+        terminal.paste("go")
+        return timed(terminal, lambda: terminal.send("\r"))
+
+
+def rehearsal(trial, files):
+    config = trial.place.home / ".config/smith/config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text("[plugin.sandbox]\nrehearse = true\n")
+    return command(trial, files, ["sandbox"])
+
+
+def picker(trial, conversations):
+    """The keys are a search, which the oldest conversation alone fits."""
+    save(trial, 5, f"{END} kj{'x' * 40}")
+    for _ in range(conversations):
+        save(trial, 5)
+    with trial.ready() as terminal:
+        terminal.paste("/resume")
+        began = terminal.send("\r")
+        terminal.wait_for("Conversations in this project", PATIENCE)
+        return timed(terminal, lambda: began)
+
+
+JOBS = {
+    resume: (200, 2000),
+    next_turn: (200, 2000),
+    answer: (40_000, 400_000),
+    fence: (500, 5000),
+    file: (5, 50),
+    paste: (500, 5000),
+    search: (50_000, 500_000),
+    command: (50_000, 500_000),
+    rehearsal: (50, 50_000),
+    picker: (100, 1000),
+}
+
+if __name__ == "__main__":
+    sys.setswitchinterval(0.0005)
+    print("| job | size | seconds | peak MB | slowest key, ms |\n|---|--:|--:|--:|--:|")
+    for job, sizes in JOBS.items():
+        for size in sizes if job.__name__ in (sys.argv[1:] or [job.__name__]) else ():
+            with tempfile.TemporaryDirectory() as home:
+                options = argparse.Namespace(peers=Path(), smith=COMMAND, patience=PATIENCE)
+                trial = Trial("smith", Path(home).resolve(), options)
+                with trial.model:
+                    seconds, peak, key = job(trial, size)
+                print(f"| {job.__name__} | {size:,} | {seconds:.2f} | {peak:.0f} | {key:.0f} |", flush=True)
