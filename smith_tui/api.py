@@ -7,7 +7,7 @@ from smith_tui.agent.tool import Arguments, Tool, tool
 from smith_tui.assembly import embed
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress, Rehearsal
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
-from smith_tui.model.errors import SmithError, ToolError
+from smith_tui.model.errors import SmithError, ToolError, did_you_mean
 from smith_tui.model.events import Event
 from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResult, Usage, UserMessage
 from smith_tui.model.requests import Request
@@ -52,6 +52,7 @@ __all__ = [
     "Usage",
     "UserMessage",
     "counted",
+    "did_you_mean",
     "embed",
     "end_session",
     "http_client",

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import difflib
 import importlib
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -28,7 +27,7 @@ from smith_tui.agent.prompt import system_prompt
 from smith_tui.agent.restoring import Restorer
 from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
 from smith_tui.agent.templates import Template, templates
-from smith_tui.model.errors import ProviderError, SettingsError, SmithError
+from smith_tui.model.errors import ProviderError, SettingsError, SmithError, did_you_mean
 from smith_tui.model.events import CallOutput, Delta, Event, Notice, Replied
 from smith_tui.model.messages import Origin
 from smith_tui.model.slash import split_command
@@ -211,8 +210,7 @@ class Assistant:
         known = self.plugins.offers(self.agent.model.dialect)
         for name in self.settings.tools or ():
             if name not in known and not self._starting:  # a plugin that is still starting may yet bring it
-                near = difflib.get_close_matches(name, known, 1)
-                hint = f'Did you mean "{near[0]}"?' if near else f"The tools are {', '.join(known)}."
+                hint = did_you_mean(name, known, f"The tools are {', '.join(known)}.")
                 raise SettingsError(f'There is no tool "{name}". {hint}')
 
 

@@ -53,7 +53,7 @@ class Calls:
         try:
             for job in jobs:
                 with self._failing(job):
-                    _understand(job, tools, offered)
+                    _understand(job, tools, offered, self.folder)
                 job.show("queued")
                 if job.tool is None:
                     job.end()
@@ -228,12 +228,14 @@ class Calls:
             current_calls.reset(calls_token)
 
 
-def _understand(job: Job, tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
+def _understand(job: Job, tools: Mapping[str, Tool], offered: Sequence[str], folder: Path) -> None:
     tool = tools.get(job.call.name)
     if tool is None:
         raise ToolError(f'There is no tool "{job.call.name}". The tools are: {", ".join(offered) or "none"}.')
     job.arguments = tool._parse(job.call)
     job.subject = tool._subject_of(job.arguments)
+    if tool._order != "alone":  # a path is shortened, and a command never is
+        job.subject = job.subject.removeprefix(f"{folder}/")
     job.tool = tool
 
 

@@ -132,6 +132,8 @@ class Gate:
         if job and not job.ended and not self.history.ready:
             job.show("preparing")
         mark = await self.history.begin()
+        for limit in self.history.unsaid_limits():
+            self._conversation.emit(Notice(limit, "warning"))
         if job and not job.ended:
             job.show("running")
         try:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from smith_tui.agent import feedback
 from smith_tui.agent.calls import Calls, current_calls, current_job
@@ -28,6 +28,7 @@ from smith_tui.workspace.output import Output
 from smith_tui.workspace.process import Process
 from smith_tui.workspace.walk import walk
 
+T = TypeVar("T")
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
@@ -260,16 +261,16 @@ class Smith:
     ) -> list[str]:
         """One of the options or, with `many`, several; `other` allows a free answer. Empty if nobody chose."""
         frontend = self._plugins.frontend
-        return await frontend.choose(question, options, many, other) if frontend else []
+        return await _awaiting_user(frontend.choose(question, options, many, other)) if frontend else []
 
     async def ask(self, question: str, default: str = "") -> str | None:
         """Text that the user types. None if dismissed, and without a screen."""
         frontend = self._plugins.frontend
-        return await frontend.ask(question, default) if frontend else None
+        return await _awaiting_user(frontend.ask(question, default)) if frontend else None
 
     async def review(self, title: str, text: str) -> tuple[str | None, str]:
         """Show Markdown in the review pane. Gives the text as approved, or None, and the user's remarks in words."""
-        decision = await self._gate.consult(Proposal(Document(text), title=title))
+        decision = await _awaiting_user(self._gate.consult(Proposal(Document(text), title=title)))
         approved = decision.approved.text if isinstance(decision.approved, Document) else None
         return approved, feedback.on_remarks(decision, self.folder, "the text")
 
@@ -320,3 +321,13 @@ class Smith:
         return await self._host.nesting.run(
             self._plugin, prompt, system, tools, model, read_only, label, folder, on_event
         )
+
+
+async def _awaiting_user(answer: Awaitable[T]) -> T:
+    """Meanwhile the call in hand, if there is one, shows that it waits."""
+    if not (job := current_job.get()) or job.ended:
+        return await answer
+    job.show("reviewing")
+    result = await answer
+    job.show("running")
+    return result

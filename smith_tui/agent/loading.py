@@ -1,6 +1,5 @@
 """Finding plugins, and importing only those that are on."""
 
-import difflib
 import importlib
 import importlib.metadata
 import pkgutil
@@ -11,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from smith_tui.model.errors import SmithError
+from smith_tui.model.errors import SmithError, did_you_mean
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import Settings
 from smith_tui.settings.textfile import read_text
@@ -52,8 +51,7 @@ def given(name: str, setup: object) -> Found:
 def bundled(name: str) -> Found:
     def load() -> ModuleType:
         if name not in (names := bundled_names()):
-            near = difflib.get_close_matches(name, names, 1)
-            hint = f'Did you mean "{near[0]}"?' if near else f"The bundled ones are {', '.join(names)}."
+            hint = did_you_mean(name, names, f"The bundled ones are {', '.join(names)}.")
             raise SmithError(f"There is no plugin of that name. {hint}")
         return importlib.import_module(f"{_BUNDLED}.{name}")
 

@@ -1,6 +1,5 @@
 """The providers that are known, and the making of a `Model` from a provider's name and a model's id."""
 
-import difflib
 import os
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -8,7 +7,7 @@ from fnmatch import fnmatchcase
 from smith_tui.agent.models import Model, Provider
 from smith_tui.agent.own_stream import OwnStream
 from smith_tui.agent.plugins import Plugins
-from smith_tui.model.errors import SettingsError
+from smith_tui.model.errors import SettingsError, did_you_mean
 from smith_tui.model.messages import Origin
 from smith_tui.model.requests import Endpoint
 from smith_tui.providers import catalogue
@@ -126,8 +125,7 @@ class Switchboard:
     def _source(self, name: str) -> Endpoint | Provider:
         known = self.providers()
         if name not in known:
-            near = difflib.get_close_matches(name, known, 1)
-            hint = f'Did you mean "{near[0]}"?' if near else f"The providers are {', '.join(known)}."
+            hint = did_you_mean(name, known, f"The providers are {', '.join(known)}.")
             raise SettingsError(f'There is no provider "{name}". {hint}')
         return known[name]
 

@@ -1,5 +1,8 @@
 """Errors whose message is fit to show: what failed, why, and the next step."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class SmithError(Exception):
     """A failure that is reported in words, never as a traceback."""
@@ -19,3 +22,9 @@ class ProviderError(SmithError):
 
 class ContextOverflow(ProviderError):
     """The request is larger than the model's context window."""
+
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:
+    """A sentence for an error: the nearest known word, if one is near."""
+    near = get_close_matches(word[:200], list(known), 1)
+    return f'Did you mean "{near[0]}"?' if near else otherwise

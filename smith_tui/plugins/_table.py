@@ -1,12 +1,11 @@
 """Checking a table of settings against a model, with errors that name the key."""
 
-import difflib
 from collections.abc import Mapping
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from smith_tui.api import SmithError
+from smith_tui.api import SmithError, did_you_mean
 
 
 class Table(BaseModel):
@@ -20,8 +19,7 @@ class Table(BaseModel):
             raise SmithError(f"{where} must be a table.")
         for key in data:
             if key not in cls.model_fields:
-                near = difflib.get_close_matches(key, cls.model_fields, 1)
-                hint = f'Did you mean "{near[0]}"?' if near else f"The keys are {', '.join(cls.model_fields)}."
+                hint = did_you_mean(key, cls.model_fields, f"The keys are {', '.join(cls.model_fields)}.")
                 raise SmithError(f'{where}: unknown key "{key}". {hint}')
         try:
             return cls.model_validate(dict(data))

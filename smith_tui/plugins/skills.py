@@ -1,14 +1,24 @@
 """`SKILL.md` folders: listed by their descriptions, and loaded when they are wanted."""
 
 import asyncio
-import difflib
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
-from smith_tui.api import Answer, Arguments, FileView, Smith, SmithError, ToolError, read_markdown, skill_folders, tool
+from smith_tui.api import (
+    Answer,
+    Arguments,
+    FileView,
+    Smith,
+    SmithError,
+    ToolError,
+    did_you_mean,
+    read_markdown,
+    skill_folders,
+    tool,
+)
 from smith_tui.plugins._table import Table
 
 _MAX_DESCRIPTION, _LISTING = 1024, 24_000
@@ -44,8 +54,7 @@ async def setup(smith: Smith) -> None:
 
     async def load(arguments: SkillArguments, files: FileView) -> Answer:
         if not (skill := offered.get(arguments.skill.strip().removeprefix("/"))):
-            near = difflib.get_close_matches(arguments.skill[:200], offered, 1)
-            hint = f'Did you mean "{near[0]}"?' if near else "The system prompt lists them."
+            hint = did_you_mean(arguments.skill, offered, "The system prompt lists them.")
             raise ToolError(f'There is no skill "{arguments.skill[:200]}". {hint}')
         return Answer(await asyncio.to_thread(skill.instructions, arguments.args), "loaded")
 

@@ -1,8 +1,10 @@
 """The part of the screen that plugins reach."""
 
 import asyncio
+import textwrap
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from smith_tui.ui.dialogs.choices import Choice, Choices
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from smith_tui.ui.desk import Desk
 
 _QUIET = 1.0
+_LONG = 68
+"""An option of more characters may be cut in the list, so it is also shown whole."""
 
 
 class Frontend:
@@ -24,7 +28,8 @@ class Frontend:
         typed = (lambda text: Choice(text, text, "your own answer")) if other else None
         choices = Choices((Choice(option, option) for option in options), typed)
         placeholder = "Type to search, or give your own answer" if other else "Type to search"
-        picked = await self._desk.ask(Picker(question, choices, many=many, placeholder=placeholder))
+        in_full = partial(textwrap.wrap, width=_LONG) if any(len(option) > _LONG for option in options) else None
+        picked = await self._desk.ask(Picker(question, choices, many=many, preview=in_full, placeholder=placeholder))
         return list(picked.values) if picked else []
 
     async def ask(self, question: str, default: str) -> str | None:

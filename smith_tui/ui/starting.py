@@ -1,7 +1,6 @@
 """From the first paint to a ready desk: trust, the agent, a provider, and then the user's messages."""
 
 import asyncio
-import difflib
 import gc
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 from smith_tui import __version__
 from smith_tui.assembly import Assistant
 from smith_tui.model.decisions import Document, Proposal
-from smith_tui.model.errors import SettingsError
+from smith_tui.model.errors import SettingsError, did_you_mean
 from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.trust import ProjectFile, Untrusted, trust
 from smith_tui.ui.chat.preload import preload
@@ -73,8 +72,7 @@ def _check_keys(loaded: Loaded) -> None:
     known = [shortcut.action for shortcut in all_shortcuts()]
     for action in loaded.settings.keys:
         if action not in known:
-            near = difflib.get_close_matches(action, known, 1)
-            hint = f'Did you mean "{near[0]}"?' if near else "/help lists them."
+            hint = did_you_mean(action, known, "/help lists them.")
             raise SettingsError(f'config.toml, [keys]: there is no action "{action}". {hint}')
 
 

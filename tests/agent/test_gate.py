@@ -171,3 +171,12 @@ async def test_what_a_stopped_command_changed_can_be_undone(project):
         assert "started" in bench.of("call_ended")[0].result.text
         await bench.assistant.restorer.undo()
     assert not (project / "made").exists()
+
+
+async def test_what_undo_cannot_cover_is_said_once_before_a_command_that_runs_unasked(smith, project):
+    smith.configure("[undo]\nmax_file_megabytes = 1\n")
+    smith.write({"data": bytes(2 << 20)})
+    async with assistant(project, bash("echo ran"), bash("true"), mode="auto") as bench:
+        await bench.say()
+    assert bench.notices.count("Undo does not cover data") == 1
+    assert bench.events.index(bench.of("notice")[0]) < bench.events.index(bench.of("call_output")[0])

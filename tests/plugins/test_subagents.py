@@ -37,13 +37,13 @@ async def test_agents_run_at_once_and_their_reviews_queue_by_name(project):
     assert [path.name for path in project.iterdir()] == ["a"]
     assert bench.results == ["report of a", "report of b"]
     assert len(bench.of("spent")) == 4
-    assert any("✓ write a" in event.text for event in bench.of("call_output"))
+    assert any("write a" in event.text for event in bench.of("call_output"))
 
 
 def test_its_progress_and_review_show_and_its_changes_are_undone_with_the_turn(smith):
     replies = agent("scout"), call("ls"), bash("echo x > made"), Reply("report")
     with smith.screen(*replies, flags=["--plugin", "subagents"]) as screen:
-        screen.review("echo x > made", "scout", "✓ ls")
+        screen.review("echo x > made", "scout", "│ ls")
         screen.answer("y")
         screen.see("FINIS")
         screen.see_no("esc stop")

@@ -1,12 +1,23 @@
 """A project's Cursor rules: which the system prompt holds, which it lists, and fetch_rules."""
 
 import asyncio
-import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from smith_tui.api import Answer, Arguments, FileView, Smith, SmithError, Tool, ToolError, counted, read_markdown, tool
+from smith_tui.api import (
+    Answer,
+    Arguments,
+    FileView,
+    Smith,
+    SmithError,
+    Tool,
+    ToolError,
+    counted,
+    did_you_mean,
+    read_markdown,
+    tool,
+)
 
 _MOST_RULES = 200
 _PROMPT_CHARACTERS = 64_000
@@ -84,6 +95,5 @@ def fetch_rules_tool(smith: Smith) -> Tool:
 
 
 def _no_rule(name: str, rules: dict[str, Rule]) -> str:
-    near = difflib.get_close_matches(name[:200], rules, 1)
-    hint = f'Did you mean "{near[0]}"?' if near else f"The rules are: {', '.join(rules) or 'none'}."
+    hint = did_you_mean(name, rules, f"The rules are: {', '.join(rules) or 'none'}.")
     return f'There is no rule "{name[:200]}". {hint}'

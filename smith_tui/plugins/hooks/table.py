@@ -1,13 +1,12 @@
 """The hooks that `[plugin.hooks]` lists."""
 
-import difflib
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from smith_tui.api import SmithError
+from smith_tui.api import SmithError, did_you_mean
 
 KINDS = ("edit", "command", "external")
 _KEYS = {
@@ -78,6 +77,5 @@ def _hook(moment: str, entry: Mapping[str, Any], where: str) -> Hook:
 def _check_keys(table: Mapping[str, Any], known: Collection[str], where: str) -> None:
     for key in table:
         if key not in known:
-            near = difflib.get_close_matches(key, known, 1)
-            hint = f'Did you mean "{near[0]}"?' if near else f"The keys are {', '.join(known)}."
+            hint = did_you_mean(key, known, f"The keys are {', '.join(known)}.")
             raise SmithError(f'{where}: unknown key "{key}". {hint}')

@@ -1,13 +1,12 @@
 """The table `[plugin.sandbox]`."""
 
-import difflib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from smith_tui.api import SmithError
+from smith_tui.api import SmithError, did_you_mean
 
 _MECHANISMS = ("bubblewrap", "landlock", "sandbox-exec")
 _KEYS = ("enabled", "mechanism", "network", "rehearse", "writable")
@@ -24,8 +23,7 @@ class Options:
 def read_options(table: Mapping[str, Any], project: Path) -> Options:
     for key, value in table.items():
         if key not in _KEYS:
-            near = difflib.get_close_matches(key, _KEYS, 1)
-            hint = f'Did you mean "{near[0]}"?' if near else f"The keys are {', '.join(_KEYS)}."
+            hint = did_you_mean(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
             raise SmithError(f'[plugin.sandbox]: unknown key "{key}". {hint}')
         if key in ("network", "rehearse") and not isinstance(value, bool):
             raise SmithError(f"[plugin.sandbox]: {key} must be true or false.")

@@ -12,7 +12,6 @@ from smith_tui.plugins.subagents.copy import isolated_copy
 from smith_tui.plugins.subagents.kinds import Kind
 
 _SYSTEM = "Another agent gave you this task, and sees only your last message. Make that a full report."
-_MARKS = {"done": "✓", "failed": "✗", "rejected": "✗", "stopped": "■"}
 
 
 @dataclass(frozen=True)
@@ -69,10 +68,11 @@ class Runner:
             nonlocal calls, tokens
             if event.type == "reply":
                 tokens += event.message.usage.total
-            elif event.type == "call_ended":
+            elif event.type == "call_state" and event.state == "queued":
                 calls += 1
-                subject = " ".join(event.subject.split())[:100]
-                progress(f"{_MARKS[event.status]} {event.result.name} {subject}  {event.summary}".rstrip() + "\n")
+                progress(f"{event.name} {' '.join(event.subject.split())[:100]}\n")
+            elif event.type == "call_ended" and event.status != "done":
+                progress(f"✗ {event.result.name}  {event.summary or event.status}\n")
 
         try:
             text = await self._smith.run_agent(

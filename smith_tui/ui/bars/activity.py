@@ -63,6 +63,8 @@ class Activity:
         active = [call for call in self._calls.values() if call.state != "queued"]
         if any(call.state == "preparing" for call in active):
             self.begin("Copying the project's files for undo", now)
+        elif active and all(call.state == "reviewing" for call in active):
+            self.begin("Waiting for you", now)
         elif active:
             self.begin(f"Running {active[0].name}" if len(active) == 1 else f"Running {len(active)} calls", now)
 

@@ -20,7 +20,7 @@ async def cost(desk: "Desk", arguments: str) -> None:
     usages, window = desk.conversation.usages, desk.agent.model.window
     rows = [f"| {label} | {sum(getattr(usage, name) for usage in usages):,} |" for label, name in _COUNTS.items()]
     size = f"of {window:,} tokens" if window else "tokens; the model's limit is unknown"
-    total = f"**{cost_words(usages) or 'Nothing spent'}** in {counted(len(usages), 'request')}."
+    total = f"**{cost_words(usages).capitalize() or 'Nothing spent'}** in {counted(len(usages), 'request')}."
     context = f"The context holds about {desk.agent.tokens_used:,} {size}."
     desk.app.chat.note("\n".join([f"{total} {context}", "", "| | Tokens |", "|---|--:|", *rows]))
 

@@ -35,6 +35,7 @@ def timed(terminal, start, end=END):
             peak.append(terminal.rss())
 
     threading.Thread(target=weigh, daemon=True).start()
+    terminal.text()
     terminal.watch(end)
     began = start()
     line = "kj"
@@ -93,6 +94,7 @@ def next_turn(trial, turns):
             trial.replies = iter([Reply(markdown(2000, end), chunk=16, input_tokens=1000)])
             terminal.paste("go")
             figures = timed(terminal, lambda: terminal.send("\r"), end)
+            terminal.send("\x03")
         return figures
 
 
@@ -122,12 +124,15 @@ def search(trial, files):
 
 
 def command(trial, files, flags=()):
-    """Ten of them, once the first has waited for undo's copy."""
+    """Ten of them, once undo has made its copy."""
     plant(trial, files)
     trial.env["SMITH_PLUGINS"] = ",".join(flags)
     with trial.ready() as terminal:
         trial.ask(terminal, "first", bash("true"), Reply("WARM0"))
         terminal.wait_for("WARM0", PATIENCE)
+        spent = 0
+        while -spent + (spent := terminal.cpu_seconds()) > 0.05:
+            time.sleep(1)
         trial.replies = iter([*(bash(f"echo {n} > made") for n in range(10)), Reply(END)])
         terminal.paste("go")
         return timed(terminal, lambda: terminal.send("\r"))
