@@ -69,7 +69,7 @@ class Offering:
     def _load(self, wanted: list[str]) -> None:
         loaded = self._loaded()
         if fresh := [name for name in wanted if name not in loaded]:
-            self._smith.remember({"loaded": fresh})
+            self._smith.remember({"version": 1, "loaded": fresh})
             self.update()
 
     def _offer_pair(self, plain: Tool, claude: Tool, listed: bool = True) -> None:

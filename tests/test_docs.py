@@ -1,0 +1,42 @@
+"""The manual agrees with the program."""
+
+import dataclasses
+import re
+from pathlib import Path
+from typing import get_args
+
+from smith_tui import api
+from smith_tui.model.events import Event
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
+
+
+def test_every_event_is_listed_with_its_fields():
+    rows = [row for row in (ROOT / "docs/scripts.md").read_text().splitlines() if row.startswith("| `")]
+    for kind in get_args(Event):
+        fields = {field.name: field.default for field in dataclasses.fields(kind)}
+        name = fields.pop("type")
+        (row,) = (row for row in rows if f"`{name}`" in row.split("|")[1])
+        assert [field for field in fields if f"`{field}`" not in row] == [], name
+
+
+def test_every_method_of_the_api_is_listed():
+    manual = (ROOT / "docs/plugin-api.md").read_text()
+    names = [name for kind in (api.Smith, api.FileView, api.File) for name in dir(kind) if not name.startswith("_")]
+    assert [name for name in names if not re.search(rf"`(smith\.)?{name}`", manual)] == []
