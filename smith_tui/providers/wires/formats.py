@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Protocol, cast
 
+from pydantic_core import to_json
+
 from smith_tui.model.messages import Json, Usage
 from smith_tui.model.requests import ModelInfo, Request, Wire
 from smith_tui.providers.draft import Draft
@@ -33,11 +35,10 @@ class Post:
     headers: Mapping[str, str] = field(default_factory=dict)
 
     def encode(self) -> bytes:
-        source = json.dumps(self.body, ensure_ascii=False, separators=(",", ":"))
         try:
-            return source.encode()
-        except UnicodeEncodeError:
-            return mend(source).encode()
+            return to_json(self.body)  # several times as quick as `json` on a long conversation
+        except ValueError:  # half a surrogate pair, or nesting too deep for it
+            return mend(json.dumps(self.body, ensure_ascii=False, separators=(",", ":"))).encode()
 
 
 class Reader(Protocol):
