@@ -1,18 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PEERS ?= .venv/peers
 
 RELEASES ?= rich 13.0.0 14.0.0  pyparsing 3.0.9 3.2.0  pywin32-ctypes 0.2.0 0.2.3
 
 .PHONY: run test check faults counterparts peers bench bench-scale screenshots replay local-model sdks
 
-run: .venv/ready ## Open Smith; pass flags as ARGS="--demo"
+run: .venv/installed ## Open Smith; pass flags as ARGS="--demo"
 	@$(BIN)/smith $(ARGS)
 
 test: .venv/ready ## Run the tests
 	$(BIN)/pytest -n auto $(ARGS)
 
-check: .venv/ready ## Lint, types and the direction of imports
+check: .venv/semantic ## Lint, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -21,7 +22,7 @@ check: .venv/ready ## Lint, types and the direction of imports
 faults: .venv/ready ## The long run of the fault test
 	FAULT_SEEDS=1000 $(BIN)/pytest -n 6 tests/end_to_end/test_faults.py $(ARGS)
 
-counterparts: .venv/ready ## Install the servers and the model that the plugins' tests use
+counterparts: .venv/semantic ## Install the servers and the model that the plugins' tests use
 	$(PYTHON) -m venv .venv/counterparts
 	.venv/counterparts/bin/python -m pip install --quiet --requirement tests/counterparts.txt
 	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model_quantized.onnx \
@@ -53,7 +54,15 @@ sdks: ## Check requests and test streams against the vendors' SDK types
 	.venv/sdks/bin/python -m pip install --quiet . anthropic google-genai groq mistralai openai
 	PYTHONPATH=.:tests .venv/sdks/bin/python tests/real/check_against_sdks.py
 
-.venv/ready: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) .
+	@touch $@
+
+.venv/ready: .venv/installed
+	$(INSTALL) '.[dev]'
+	@touch $@
+
+.venv/semantic: .venv/ready
+	$(INSTALL) '.[semantic]'
 	@touch $@

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
+from weakref import WeakSet
 
 from smith_tui.agent import archive, context, loading
 from smith_tui.agent.calls import Calls
@@ -39,6 +40,8 @@ from smith_tui.workspace.history.history import History
 
 _MEGABYTE = 1_000_000
 _log = logging.getLogger("smith")
+_open: "WeakSet[Assistant]" = WeakSet()
+"""A program may embed several. What their commands left running is ended with the last."""
 
 
 class Assistant:
@@ -74,6 +77,7 @@ class Assistant:
         self.processes = Processes(self.gate, self.conversation, places.output)
         self._host = Host(self.agent, Nesting(self.agent, self.find_model), self.processes, self.trusted, self._require)
         self._starting: list[asyncio.Task[None]] = []
+        _open.add(self)
 
     @property
     def has_provider(self) -> bool:
@@ -168,7 +172,9 @@ class Assistant:
         await self.processes.close()
         await self.switchboard.close()
         self.gate.history.close()
-        shell.end_background()
+        _open.discard(self)
+        if not _open:
+            shell.end_background()
         if self.conversation.log:
             self.conversation.log.close()
 

@@ -38,6 +38,8 @@ class Conversation:
         self.log = log
         self.entries = list(entries)
         """All of them, in the order they were written."""
+        self.allowed = next((e.event.allow for e in reversed(entries) if isinstance(e.event, RulesChanged)), ())
+        """The allow rules that the user gave for this conversation."""
         self._follow(branch_to(entries, entries[-1].id if entries else None))
         self._saving = True
         self.show(Switched(self.id))
@@ -53,11 +55,6 @@ class Conversation:
     @property
     def name(self) -> str:
         return next((entry.event.name for entry in reversed(self.entries) if isinstance(entry.event, Named)), "")
-
-    @property
-    def allowed(self) -> tuple[str, ...]:
-        """The allow rules that the user gave for this conversation."""
-        return next((e.event.allow for e in reversed(self.entries) if isinstance(e.event, RulesChanged)), ())
 
     @property
     def turns(self) -> list[tuple[int, UserSaid]]:
@@ -109,6 +106,8 @@ class Conversation:
         self.branch.append(entry)
         if isinstance(event, CallEnded | UserSaid):
             self.seen |= event.seen
+        elif isinstance(event, RulesChanged):
+            self.allowed = event.allow
         if self.log is None:
             return
         try:

@@ -81,10 +81,11 @@ def _find(smith: Smith) -> tuple[dict[str, Skill], list[str]]:
         for path in sorted(folder.glob("*/SKILL.md")):
             try:
                 real = path.resolve()
-                if smith.is_denied(path) or any(skill.path == real for skill in skills.values()):
+                if smith.is_denied(path) or any(skill.path.resolve() == real for skill in skills.values()):
                     continue
                 # Reading a skill never asks, so a project must not be able to name just any file as one.
-                if folder not in of_the_user and not real.is_relative_to(smith.folder):
+                is_inside = all(each.is_relative_to(smith.folder) for each in (real, path.parent.resolve()))
+                if folder not in of_the_user and not is_inside:
                     raise SmithError(f"{path} leads out of the project.")
                 fields, _ = read_markdown(real)
                 if not fields.get("description"):
@@ -94,5 +95,5 @@ def _find(smith: Smith) -> tuple[dict[str, Skill], list[str]]:
                 continue
             name = "-".join((fields.get("name") or path.parent.name).split())[:64]
             for_model = fields.get("disable-model-invocation", "").lower() != "true"
-            skills[name] = Skill(name, fields["description"], real, for_model)
+            skills[name] = Skill(name, fields["description"], path, for_model)
     return skills, problems

@@ -2,7 +2,9 @@
 
 import pytest
 
+from rig.assistant import assistant, until
 from rig.smith import bash, call, said
+from smith_tui.api import embed
 
 HEAD = "from smith_tui.api import *\n"
 
@@ -82,3 +84,15 @@ def test_a_plugin_that_is_off_is_not_imported(smith):
 
 def test_a_mistyped_name_gets_the_nearest(smith):
     assert 'Did you mean "subagents"?' in smith.ok(flags=["--plugin", "subagent"]).stderr
+
+
+async def test_closing_one_embedded_smith_leaves_the_commands_of_another_running(project):
+    waiting = bash("touch started; until [ -e go ]; do sleep 0.01; done; echo survived")
+    async with assistant(project, waiting, mode="auto") as bench:
+        await bench.assistant.say("go")
+        await until((project / "started").exists)
+        async with embed(project):
+            pass
+        (project / "go").touch()
+        await bench.agent.idle()
+    assert bench.results == ["survived\n"]

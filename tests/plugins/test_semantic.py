@@ -1,7 +1,10 @@
 """Search by meaning: with the real model, and through an endpoint."""
 
 import json
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 from rig.assistant import played
 from rig.counterparts import lacking
@@ -15,6 +18,12 @@ FILES = {
     "b.py": "def draw_circle(canvas, radius):\n    canvas.arc(radius, 360)\n",
     "sub/c.py": "def invoice_total(lines):\n    return sum(line.price for line in lines)\n",
 }
+
+
+@pytest.fixture(autouse=True)
+def extra():
+    if not find_spec("onnxruntime"):
+        lacking("The semantic extra is missing. Run: make counterparts")
 
 
 def search(query, **more):

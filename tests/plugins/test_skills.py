@@ -36,3 +36,11 @@ def test_a_broken_skill_and_one_that_leads_out_of_the_project_are_named_and_skip
     assert "never closed" in run.stderr
     assert "leads out of the project" in run.stderr
     assert "Cutting" not in said(run.requests[0])
+
+
+def test_a_linked_skill_file_does_not_open_the_folder_that_it_lies_in(smith):
+    smith.write({"skill.md": SKILL, "private": "mine", ".agents/skills/r/other": ""}, under=smith.home)
+    (smith.home / ".agents/skills/r/SKILL.md").symlink_to(smith.home / "skill.md")
+    run = smith.ok(call("skill", skill="release"), call("read", path="~/private"), mode="ask")
+    assert "Tag" in run.results[0]
+    assert "nobody is there to ask" in run.results[1]
