@@ -80,6 +80,8 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         yield from (self.panes, self.tray, self.activity, self.composer, self.hint_line, self.status_line)
 
     def on_mount(self) -> None:
+        # From Python 3.12, Textual makes tasks start at once. The agent and plugins must behave as they do under -p.
+        asyncio.get_running_loop().set_task_factory(None)
         self.main_screen = self.screen
         self.call_after_refresh(lambda: self.run_worker(self._serve()))
 
