@@ -35,3 +35,10 @@ async def test_each_dialect_gets_its_own_shape(project):
             bench.choices.append(["SQLite · one file", "Redis"])
             await bench.say()
         assert json.loads(bench.results[0]) == {"answers": expected}
+
+
+def test_a_long_option_can_be_read_to_its_end(smith):
+    options = [{"label": "SQLite", "description": "one file " * 20 + "THE_END"}, {"label": "Redis"}]
+    reply = call("ask_user", questions=[{**STORE, "options": options}])
+    with smith.screen(reply, flags=["--plugin", "ask"], size=(80, 24)) as screen:
+        screen.see("THE_END", "Redis")

@@ -158,7 +158,9 @@ class _List(LineView, Generic[T]):
         return rows
 
     def _room(self, height: int) -> int:
-        return max(height - 1 - (_PREVIEW_ROWS if self._picker.preview and height > 2 * _PREVIEW_ROWS - 3 else 0), 1)
+        """For choices. In a low window the preview gives way, so that three still show."""
+        previews = self._picker.preview and height > _PREVIEW_ROWS + min(len(self._picker.choices.all), 3)
+        return max(height - 1 - (_PREVIEW_ROWS if previews else 0), 1)
 
     def _row(self, choice: Choice[T], label_width: int, width: int) -> Strip:
         style, choices = self.looks.style, self._picker.choices
