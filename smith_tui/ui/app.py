@@ -115,6 +115,8 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
                 await asyncio.to_thread(__import__, "smith_tui.ui.reviews")
                 from smith_tui.ui.reviews import Reviews
 
+                if not self.panes.is_attached:  # the app has ended meanwhile
+                    raise asyncio.CancelledError
                 self.reviews = Reviews(self)
                 self._reviews_mounted = self.panes.mount(self.reviews)
             await self._reviews_mounted
