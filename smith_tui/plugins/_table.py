@@ -1,6 +1,6 @@
 """Checking a table of settings against a model, with errors that name the key."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -17,10 +17,7 @@ class Table(BaseModel):
     def read(cls, data: object, where: str) -> Self:
         if not isinstance(data, Mapping):
             raise SmithError(f"{where} must be a table.")
-        for key in data:
-            if key not in cls.model_fields:
-                hint = did_you_mean(key, cls.model_fields, f"The keys are {', '.join(cls.model_fields)}.")
-                raise SmithError(f'{where}: unknown key "{key}". {hint}')
+        check_keys(data, cls.model_fields, where)
         try:
             return cls.model_validate(dict(data))
         except ValidationError as error:
@@ -28,3 +25,10 @@ class Table(BaseModel):
             key = ".".join(map(str, fault["loc"]))
             problem = "is missing" if fault["type"] == "missing" else fault["msg"].removeprefix("Input ")
             raise SmithError(f'{where}: "{key}" {problem}.') from None
+
+
+def check_keys(keys: Iterable[str], known: Collection[str], where: str) -> None:
+    for key in keys:
+        if key not in known:
+            hint = did_you_mean(key, known, f"The keys are {', '.join(known)}.")
+            raise SmithError(f'{where}: unknown key "{key}". {hint}')

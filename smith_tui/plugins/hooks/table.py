@@ -1,12 +1,13 @@
 """The hooks that `[plugin.hooks]` lists."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from smith_tui.api import SmithError, did_you_mean
+from smith_tui.api import SmithError
+from smith_tui.plugins._table import check_keys
 
 KINDS = ("edit", "command", "external")
 _KEYS = {
@@ -46,7 +47,7 @@ class Hook:
 
 
 def read_hooks(table: Mapping[str, Any]) -> list[Hook]:
-    _check_keys(table, (*_KEYS, "enabled"), "[plugin.hooks]")
+    check_keys(table, (*_KEYS, "enabled"), "[plugin.hooks]")
     hooks = []
     for moment in _KEYS:
         entries, heading = table.get(moment, ()), f"[[plugin.hooks.{moment}]]"
@@ -57,7 +58,7 @@ def read_hooks(table: Mapping[str, Any]) -> list[Hook]:
 
 
 def _hook(moment: str, entry: Mapping[str, Any], where: str) -> Hook:
-    _check_keys(entry, _KEYS[moment], where)
+    check_keys(entry, _KEYS[moment], where)
     run, on, match = entry.get("run"), entry.get("on", ""), entry.get("match", ())
     timeout, retries = entry.get("timeout", 600 if moment == "turn_end" else 60), entry.get("retries", 2)
     patterns = (match,) if isinstance(match, str) else match
@@ -72,10 +73,3 @@ def _hook(moment: str, entry: Mapping[str, Any], where: str) -> Hook:
     if type(retries) is not int or not 0 <= retries <= _MAX_RETRIES:
         raise SmithError(f"{where}: retries must be a whole number from 0 to {_MAX_RETRIES}.")
     return Hook(moment, run, on, tuple(patterns), timeout, retries)
-
-
-def _check_keys(table: Mapping[str, Any], known: Collection[str], where: str) -> None:
-    for key in table:
-        if key not in known:
-            hint = did_you_mean(key, known, f"The keys are {', '.join(known)}.")
-            raise SmithError(f'{where}: unknown key "{key}". {hint}')

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from smith_tui.api import SmithError, did_you_mean
+from smith_tui.api import SmithError
+from smith_tui.plugins._table import check_keys
 
 _MECHANISMS = ("bubblewrap", "landlock", "sandbox-exec")
 _KEYS = ("enabled", "mechanism", "network", "rehearse", "writable")
@@ -21,10 +22,8 @@ class Options:
 
 
 def read_options(table: Mapping[str, Any], project: Path) -> Options:
+    check_keys(table, _KEYS, "[plugin.sandbox]")
     for key, value in table.items():
-        if key not in _KEYS:
-            hint = did_you_mean(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
-            raise SmithError(f'[plugin.sandbox]: unknown key "{key}". {hint}')
         if key in ("network", "rehearse") and not isinstance(value, bool):
             raise SmithError(f"[plugin.sandbox]: {key} must be true or false.")
         if key == "mechanism" and value not in _MECHANISMS:
