@@ -5,7 +5,19 @@ import threading
 
 from rig.assistant import assistant, never, no, played, until, yes
 from rig.scripted_model import Reply
-from rig.smith import PATIENCE, bash, call, edit, numbered, running, said, together, tool_names, tool_results
+from rig.smith import (
+    PATIENCE,
+    bash,
+    call,
+    edit,
+    eventually,
+    numbered,
+    running,
+    said,
+    together,
+    tool_names,
+    tool_results,
+)
 from rig.trees import plant
 
 
@@ -49,7 +61,9 @@ def test_its_progress_and_review_show_and_its_changes_are_undone_with_the_turn(s
         screen.see_no("esc stop")
         screen.submit("/undo")
         screen.review("Undo")
+        assert smith.has("made")
         screen.answer("y")
+        assert eventually(lambda: not smith.has("made"))
     assert smith.tree() == {}
 
 
