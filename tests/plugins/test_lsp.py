@@ -1,6 +1,8 @@
 """Language servers: the real python-lsp-server, and ones that misbehave."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from rig.counterparts import program
 from rig.smith import call, edit, running
 from rig.trees import plant
 
+SERVER = str(Path(__file__).with_name("lsp_server.py"))
 FILES = {
     "shop.py": 'import os\n\n\ndef total(items):\n    """Add them up."""\n    return sum(items)\n',
     "main.py": 'from shop import total\n\nprint("😀", total([1]))\n',
@@ -64,3 +67,23 @@ async def test_a_missing_server_is_named(smith, project):
     missing, other = (await played(project, ask("hover"), ask("symbols", path="a.rs"))).results
     assert '"no-such-server" was not found' in missing
     assert "No language server is set up for a.rs" in other
+
+
+async def test_the_protocols_less_usual_ways(smith, project):
+    configure(smith, sys.executable, SERVER)
+    (result,) = (await played(project, edit("shop.py", ("sum", "max")))).results
+    heard = [json.loads(line) for line in (smith.home / "heard").read_text().splitlines()]
+    methods = [each["method"].removeprefix("textDocument/") for each in heard if "method" in each]
+    assert "Not checked" not in result
+    assert methods[3:9] == ["didOpen", "diagnostic", "diagnostic", "didChange", "didSave", "diagnostic"]
+    assert {each["params"]["identifier"] for each in heard if "diagnostic" in each.get("method", "")} == {"lint"}
+    assert {each["id"]: each["error"]["code"] for each in heard if "error" in each} == {
+        "malformed": -32602,
+        "edit": -32601,
+    }
+
+
+async def test_a_request_is_not_repeated_against_the_servers_wish(smith, project):
+    configure(smith, sys.executable, SERVER, "gives up")
+    (result,) = (await played(project, edit("shop.py", ("sum", "max")))).results
+    assert "Not checked for problems" in result

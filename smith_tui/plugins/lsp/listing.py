@@ -15,6 +15,8 @@ _KINDS = (
     "symbol file module namespace package class method property field constructor enum interface function variable "
     "constant string number boolean array object key null member struct event operator type-parameter"
 )
+KNOWN_KINDS = {"valueSet": [*range(1, len(_KINDS.split()))]}
+"""Unless it is told, a server keeps to the first 18, and calls a struct a class."""
 _START = {"start": {"line": 0, "character": 0}}
 
 

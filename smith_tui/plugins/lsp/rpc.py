@@ -13,7 +13,7 @@ from smith_tui.plugins._server_process import MAX_MESSAGE, ServerProcess
 
 Json = dict[str, Any]
 _LENGTH = re.compile(rb"content-length: *(\d{1,20})", re.IGNORECASE)
-_NO_SUCH_METHOD = -32601
+_NO_SUCH_METHOD, _INVALID_PARAMS = -32601, -32602
 _WORTH_REPEATING = (-32801, -32802)
 """The content changed meanwhile, or the server gave up for now."""
 
@@ -38,7 +38,7 @@ class Rpc:
         """It has no time limit of its own."""
         while "error" in (reply := await self._exchange(method, params)) and reply["error"] is not None:
             error = reply["error"] if isinstance(reply["error"], dict) else {"message": reply["error"]}
-            if error.get("code") not in _WORTH_REPEATING:
+            if error.get("code") not in _WORTH_REPEATING or error.get("data") == {"retriggerRequest": False}:
                 raise ToolError(f"The language server refused {method}: {str(error.get('message'))[:500]}")
             await asyncio.sleep(0.2)
         return reply.get("result")
@@ -57,7 +57,7 @@ class Rpc:
             reply: Json = await self.wait_for(future)
             return reply
         finally:
-            if self._waiting.pop(number, None):
+            if self._waiting.pop(number, None) and method != "initialize":  # nothing may be sent before its answer
                 self.notify("$/cancelRequest", {"id": number})
 
     def _send(self, message: Json) -> None:
@@ -93,5 +93,7 @@ class Rpc:
             reply = {"result": self._hear(message["method"], message.get("params"))}
         except LookupError:
             reply = {"error": {"code": _NO_SUCH_METHOD, "message": "Not supported"}}
+        except (TypeError, AttributeError):
+            reply = {"error": {"code": _INVALID_PARAMS, "message": "Invalid parameters"}}
         if "id" in message:
             self._send({"id": message["id"], **reply})

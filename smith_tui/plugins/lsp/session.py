@@ -8,6 +8,7 @@ from typing import Any
 
 from smith_tui.plugins._server_process import ServerProcess
 from smith_tui.plugins.lsp import documents
+from smith_tui.plugins.lsp.listing import KNOWN_KINDS
 from smith_tui.plugins.lsp.rpc import Json, Rpc
 
 _MAX_OPEN = 32
@@ -16,7 +17,13 @@ _SETTLE = 0.2
 _NEEDS_NO_ANSWER = ("window/workDoneProgress/create", "window/showMessageRequest", "client/registerCapability")
 _CAPABILITIES = {
     "general": {"positionEncodings": documents.ENCODINGS},
-    "workspace": {"configuration": True, "workspaceFolders": True, "symbol": {}, "didChangeWatchedFiles": {}},
+    "workspace": {
+        "configuration": True,
+        "workspaceFolders": True,
+        "symbol": {"symbolKind": KNOWN_KINDS},
+        "didChangeConfiguration": {},
+        "didChangeWatchedFiles": {},
+    },
     "textDocument": {
         "synchronization": {"didSave": True},
         "publishDiagnostics": {"versionSupport": True},
@@ -25,7 +32,7 @@ _CAPABILITIES = {
         "implementation": {"linkSupport": True},
         "references": {},
         "hover": {"contentFormat": ["markdown", "plaintext"]},
-        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True, "symbolKind": KNOWN_KINDS},
         "callHierarchy": {},
     },
 }
@@ -88,7 +95,8 @@ class Session:
             item = {**versioned, "languageId": documents.language_of(path), "text": text}
             self.rpc.notify("textDocument/didOpen", {"textDocument": item})
         sync = self.capabilities.get("textDocumentSync")
-        if saved and isinstance(sync, dict) and (save := sync.get("save")) not in (None, False):
+        save = sync.get("save") if isinstance(sync, dict) else bool(sync)  # the older form, a number, implies saves
+        if saved and save not in (None, False):
             wanted = {"text": text} if isinstance(save, dict) and save.get("includeText") else {}
             self.rpc.notify("textDocument/didSave", {"textDocument": name, **wanted})
         if len(self._open) > _MAX_OPEN:
@@ -105,7 +113,11 @@ class Session:
         """For the text that was last shown. It has no time limit of its own."""
         document, clock = self._open[path], asyncio.get_running_loop().time
         if self.can("diagnosticProvider"):
-            report = await self.rpc.request("textDocument/diagnostic", {"textDocument": {"uri": path.as_uri()}})
+            options = self.capabilities["diagnosticProvider"]
+            name = (
+                {"identifier": options["identifier"]} if isinstance(options, dict) and "identifier" in options else {}
+            )
+            report = await self.rpc.request("textDocument/diagnostic", {"textDocument": {"uri": path.as_uri()}, **name})
             return list(report["items"])
         await self.rpc.wait_for(document.published)
         while (left := document.published_at + _SETTLE - clock()) > 0:
