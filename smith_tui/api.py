@@ -19,6 +19,7 @@ from smith_tui.workspace.limits import counted, with_notices
 from smith_tui.workspace.process import Process
 from smith_tui.workspace.search.content import Query
 from smith_tui.workspace.search.results import Line
+from smith_tui.workspace.sessions import adopt as adopt_session
 from smith_tui.workspace.sessions import end as end_session
 from smith_tui.workspace.view import FileView
 
@@ -51,6 +52,7 @@ __all__ = [
     "ToolResult",
     "Usage",
     "UserMessage",
+    "adopt_session",
     "counted",
     "did_you_mean",
     "embed",

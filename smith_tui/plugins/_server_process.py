@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from smith_tui.api import ToolError, end_session
+from smith_tui.api import ToolError, adopt_session, end_session
 
 MAX_MESSAGE = 32 * 2**20
 _MAX_LOG = 64 * 2**10
@@ -70,6 +70,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
         self._transport = transport
+        adopt_session(transport.get_extra_info("subprocess"))
         pipe, output = transport.get_pipe_transport(0), transport.get_pipe_transport(1)
         assert isinstance(pipe, asyncio.WriteTransport)
         assert output

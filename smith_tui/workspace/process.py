@@ -47,7 +47,6 @@ class Process:
             raise ToolError(f"The command was not started: {shell.why_not(command, error)}") from None
         finally:
             os.close(theirs)
-        sessions.remember(self._shell)
         os.set_blocking(self._descriptor, False)
         self._loop.add_reader(self._descriptor, self._take)
         self._exited = shell.watch(self._shell)
@@ -130,12 +129,11 @@ def _start(command: Command, end: int, tty: bool) -> "subprocess.Popen[bytes]":
         with contextlib.suppress(OSError):
             fcntl.ioctl(end, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 120, 0, 0))
         argv = [sys.executable, "-ISc", _TAKE_TERMINAL, *argv]
-    return subprocess.Popen(
+    return sessions.start(
         argv,
         stdin=end if tty else subprocess.DEVNULL,
         stdout=end,
         stderr=end,
         cwd=command.folder,
         env=shell.unattended(command.folder),
-        start_new_session=True,
     )

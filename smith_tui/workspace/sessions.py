@@ -9,7 +9,8 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from typing import Any
 
 from smith_tui.workspace import warden
 
@@ -18,8 +19,18 @@ _GRACE = 0.2
 _started: dict[int, "subprocess.Popen[bytes]"] = {}
 
 
-def remember(shell: "subprocess.Popen[bytes]") -> None:
-    _started[shell.pid] = shell
+def start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """Start a program in a session of its own. `options` are those of `Popen`."""
+    warden.summon()
+    leader = subprocess.Popen(argv, start_new_session=True, **options)
+    adopt(leader)
+    return leader
+
+
+def adopt(leader: "subprocess.Popen[bytes]") -> None:
+    """Have the session that this process leads end when Smith does, even if Smith is killed."""
+    warden.summon()
+    _started[leader.pid] = leader
     warden.watch_over(_started)
 
 
@@ -34,7 +45,7 @@ def forget_ended() -> None:
 
 async def end(session: int) -> None:
     """End the process that leads this session, and all others in it. Once begun, it completes even if cancelled."""
-    await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _end, {session}))
+    await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _end_and_forget, session))
 
 
 def end_all() -> None:
@@ -45,6 +56,12 @@ def end_all() -> None:
     if ours:
         _end(ours)
     warden.dismiss()
+
+
+def _end_and_forget(session: int) -> None:
+    _end({session})
+    if _started.pop(session, None):
+        warden.watch_over(_started)
 
 
 def _end(sessions: set[int]) -> None:

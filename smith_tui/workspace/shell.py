@@ -108,18 +108,15 @@ async def run(command: Command, progress: Progress, spool: Path, wrap: Sequence[
 
 
 def _start(command: Command, wrap: Sequence[str]) -> "subprocess.Popen[bytes]":
-    shell = subprocess.Popen(
+    return sessions.start(
         [*wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         cwd=command.folder,
         env=unattended(command.folder),
-        start_new_session=True,
         pipesize=_CHUNK,
     )
-    sessions.remember(shell)
-    return shell
 
 
 def why_not(command: Command, error: OSError | ValueError) -> str:

@@ -16,11 +16,11 @@ _lock = threading.Lock()
 _warden: "subprocess.Popen[bytes] | None" = None
 
 
-def watch_over(groups: Collection[int]) -> None:
-    """These, from now on, and no others."""
+def summon() -> None:
+    """Call before starting a process, which would otherwise run unwatched for as long as this takes."""
     global _warden  # noqa: PLW0603
     with _lock, contextlib.suppress(OSError):
-        if _warden is None and groups:
+        if _warden is None:
             _warden = subprocess.Popen(
                 ["/bin/sh", "-c", _SCRIPT],
                 stdin=subprocess.PIPE,
@@ -29,6 +29,11 @@ def watch_over(groups: Collection[int]) -> None:
                 cwd="/",
                 start_new_session=True,
             )
+
+
+def watch_over(groups: Collection[int]) -> None:
+    """These, from now on, and no others."""
+    with _lock, contextlib.suppress(OSError):
         if _warden and _warden.stdin:
             os.write(_warden.stdin.fileno(), " ".join(f"-{group}" for group in tuple(groups)).encode() + b"\n")
 

@@ -1,8 +1,8 @@
 import json
-import os
 import signal
 import subprocess
 import sys
+from subprocess import DEVNULL, PIPE
 
 import pytest
 
@@ -68,18 +68,14 @@ def test_the_app_without_a_terminal_points_to_p(smith):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_conversation_goes_on_after_a_signal_in_a_command(smith, number):
-    pid_file = smith.project / "pid"
-    with ScriptedModel(script([bash("echo $$ > p; mv p pid; exec sleep 60")])) as model:
-        argv = [*smith.argv(model.url), "-p", "go"]
-        with subprocess.Popen(argv, cwd=smith.project, env=smith.env, stdin=subprocess.DEVNULL) as process:
-            assert eventually(pid_file.exists)
+    with ScriptedModel(script([bash("echo $$ > pid; echo $((6 * 7))begun; exec sleep 300")])) as model:
+        argv, pipes = [*smith.argv(model.url), "--json", "-p", "go"], {"stdin": DEVNULL, "stdout": PIPE}
+        with subprocess.Popen(argv, cwd=smith.project, env=smith.env, **pipes) as process:
+            assert any(b"42begun" in line for line in process.stdout)
             process.send_signal(number)
-    child = int(pid_file.read_text())
-    if number == signal.SIGINT:
-        assert process.returncode == 130
-        assert eventually(lambda: not running(child))
-    elif running(child):
-        os.kill(child, signal.SIGKILL)
+            process.communicate()
+    assert process.returncode == (130 if number == signal.SIGINT else -number)
+    assert eventually(lambda: not running(int(smith.read("pid"))))
     assert len(smith.ok(flags=["-c"]).results) == 1
 
 

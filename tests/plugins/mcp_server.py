@@ -1,5 +1,6 @@
 """A server made with the official SDK. Usage: mcp_server.py [EXTRA_TOOLS [PORT]]"""
 
+import asyncio
 import os
 import sys
 
@@ -7,6 +8,7 @@ import anyio
 from mcp.server import MCPServer
 
 server = MCPServer("sample", instructions="Be loud.", log_level="ERROR")
+given_up = asyncio.Event()
 
 
 @server.tool()
@@ -21,7 +23,16 @@ def die() -> str:
 
 @server.tool()
 async def hang() -> str:
-    await anyio.sleep(300)
+    try:
+        await anyio.sleep(300)
+    finally:
+        given_up.set()
+
+
+@server.tool()
+async def cancelled() -> str:
+    await given_up.wait()
+    return "it was"
 
 
 @server.resource("note://first")

@@ -1,6 +1,8 @@
 """MCP: the reference git server, one made with the official SDK, and ones that misbehave."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -109,3 +111,19 @@ def test_a_projects_servers_start_only_once_it_is_trusted(smith):
         screen.review("Trust this project?", "mcpServers")
         screen.answer("y")
         screen.see("mcp 1/1")
+
+
+def test_a_server_that_ignores_its_closed_input_ends_when_smith_is_killed(smith):
+    configure(
+        smith, "sh", ("-c", "read -r request; echo $$ > ~/p; mv ~/p ~/pid; exec sleep 300"), "startup_timeout = 300"
+    )
+    with smith.screen(prompt=None) as screen:
+        assert eventually((smith.home / "pid").exists)
+        os.kill(screen.terminal.pid, signal.SIGKILL)
+        assert eventually(lambda: not running(int((smith.home / "pid").read_text())))
+
+
+async def test_a_call_that_is_given_up_is_cancelled_at_the_server(smith, project):
+    configure(smith, more="startup_timeout = 60\ntimeout = 3")
+    _, hanging = (await played(project, call("mcp__s__hang"), call("mcp__s__cancelled"))).results
+    assert hanging == "it was"
