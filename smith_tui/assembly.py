@@ -98,7 +98,7 @@ class Assistant:
 
         opened, found = await asyncio.to_thread(read)
         if opened:
-            self.open(opened)
+            await self.resume(opened)
         core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
         given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
         for plugin in (core, *given, *found):
@@ -155,6 +155,10 @@ class Assistant:
             job.end()
         for warning in opened.warnings:
             self.warn(warning)
+
+    async def resume(self, opened: archive.Opened) -> None:
+        self.open(opened)
+        await self.gate.recover()
 
     def handle(self, name: str, origin: str) -> Smith:
         servers = {"servers": self.settings.mcp} if name == "mcp" else {}

@@ -131,7 +131,7 @@ class Gate:
         """Record what changes in the project meanwhile, for undo."""
         if job and not job.ended and not self.history.ready:
             job.show("preparing")
-        mark = await self.history.begin()
+        mark = await self.history.begin(self._conversation.id)
         for limit in self.history.unsaid_limits():
             self._conversation.emit(Notice(limit, "warning"))
         if job and not job.ended:
@@ -140,6 +140,17 @@ class Gate:
             yield
         finally:
             await uninterrupted(self._record(mark, job))
+
+    async def recover(self) -> None:
+        """Record what a command changed, if this conversation was cut off in the middle of one."""
+        edits = [
+            (entry.at, file)
+            for entry in self._conversation.entries
+            if isinstance(entry.event, Landed) and entry.event.cause == "edit"
+            for file in entry.event.files
+        ]
+        tracked = await self.history.recover(self._conversation.id, edits)
+        self.record(tracked.files, None, command=True, uncovered=tracked.uncovered)
 
     async def consult(self, proposal: Proposal) -> Decision:
         """Ask about something that the gate will not itself carry out."""

@@ -34,7 +34,7 @@ async def resume(desk: "Desk", wanted: str) -> None:
     path = await asyncio.to_thread(archive.find, desk.places, wanted) if wanted else await _pick(desk)
     if path and path.stem != desk.conversation.id:
         desk.agent.require_rest()
-        desk.assistant.open(await asyncio.to_thread(archive.open_saved, desk.places, path))
+        await desk.assistant.resume(await asyncio.to_thread(archive.open_saved, desk.places, path))
 
 
 async def name(desk: "Desk", text: str) -> None:

@@ -21,9 +21,11 @@ class Comparison:
     blind: list[str] = field(default_factory=list)
     """Folders that have changed, and cannot be looked into."""
     new_folders: set[str] = field(default_factory=set)
+    late: list[str] = field(default_factory=list)
+    """Files that were written too late to count."""
 
 
-def compare(old: Snapshot, new: Snapshot, changed: Iterable[str]) -> Comparison:
+def compare(old: Snapshot, new: Snapshot, changed: Iterable[str], until_ns: float) -> Comparison:
     found = Comparison()
     for path in sorted({*changed, *(old.keys() - new.keys())}):
         before, after = _contents(old, path), _contents(new, path)
@@ -37,7 +39,10 @@ def compare(old: Snapshot, new: Snapshot, changed: Iterable[str]) -> Comparison:
         old_skipped, new_skipped = set(split(before.skipped)), set(split(after.skipped))
         for name in sorted((old_files.keys() | new_files.keys()) - old_skipped - new_skipped):
             if _differ(one := old_files.get(name), other := new_files.get(name)):
-                found.files.append(Changed(path + name, one, other))
+                if other and other.modified_ns > until_ns:
+                    found.late.append(path + name)
+                else:
+                    found.files.append(Changed(path + name, one, other))
         gone = old_skipped - new_skipped - new_files.keys() - set(split(after.subfolders))
         found.vanished += [path + name for name in sorted(gone)]
     return found

@@ -1,10 +1,11 @@
 """The undo history of a project: saves what edits replace, and finds out what commands change."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileRecord, FileState, StoredState
@@ -15,13 +16,17 @@ from smith_tui.workspace.history.reporting import Gone, Tracked, load
 from smith_tui.workspace.history.scope import is_home_or_above
 from smith_tui.workspace.history.store import Store, StoreError
 from smith_tui.workspace.history.tracker import Tracker
+from smith_tui.workspace.history.trail import BEAT_SECONDS, Abandoned, Trail
 from smith_tui.workspace.writing import missing_folders
 
 __all__ = ["Gone", "History", "Mark", "Tracked"]
 
 
+@dataclass(eq=False)
 class Mark:
     """A command that has begun and not ended."""
+
+    conversation: str
 
 
 class History:
@@ -29,7 +34,12 @@ class History:
         self.folder = folder
         self._store = Store(store, max_bytes, max_days)
         self._pace = Pace()
-        self._tracker = Tracker(folder, self._store, max_file_bytes, self._pace)
+        self._new_tracker = partial(Tracker, folder, self._store, max_file_bytes, self._pace)
+        self._tracker = self._new_tracker()
+        self._trail = Trail(self._store)
+        self._beat: asyncio.TimerHandle | None = None
+        self._reported = self._tracker.moment
+        """No change since then has been handed out."""
         self._worker = ThreadPoolExecutor(1, "history")
         self._gathering: Future[None] | None = None
         self._at_home = (wording.AT_HOME,) if is_home_or_above(folder) else ()
@@ -60,21 +70,31 @@ class History:
         said = {wording.ALWAYS, *self._said}
         return tuple(sentence for sentence in self.limits() if sentence not in said)
 
-    async def begin(self) -> Mark:
+    async def begin(self, conversation: str = "") -> Mark:
         """Call before a command. Marks may overlap; a change then goes to the first one that ends after it."""
         self._pace.hurry()
         self.start()
-        mark = Mark()
+        mark = Mark(conversation)
         try:
             await asyncio.wrap_future(self._worker.submit(self._begin, mark))
         except asyncio.CancelledError:
-            with suppress(RuntimeError):  # already closed
-                self._worker.submit(self._marks.discard, mark)
+            self._soon(partial(self._marks.discard, mark))
             raise
+        self._keep_trail()
         return mark
 
     async def end(self, mark: Mark) -> Tracked:
-        return await asyncio.shield(asyncio.wrap_future(self._worker.submit(self._end, mark)))
+        tracked = await asyncio.shield(asyncio.wrap_future(self._worker.submit(self._end, mark)))
+        self._keep_trail()
+        return tracked
+
+    async def recover(self, conversation: str, landed: Iterable[tuple[float, FileRecord]]) -> Tracked:
+        """What a command changed, if Smith was killed during it. `landed`: the edits on record, with their times."""
+        abandoned = await asyncio.to_thread(self._trail.take, conversation)
+        if abandoned is None:
+            return Tracked()
+        self._pace.hurry()
+        return await asyncio.to_thread(self._recover, abandoned, landed)
 
     def keep(self, changes: ChangeSet) -> tuple[FileRecord, ...]:
         """Save both sides of changes that are about to be committed. Blocks."""
@@ -89,13 +109,13 @@ class History:
             elif note := notes.shared(record):
                 facts[change.path] = note
             if self._marks:
-                self._edits[record.path] = replace(record, before=self._edits.get(record.path, record).before)
+                _add(self._edits, record)
         if sum(map(len, contents.values())) > self._store.max_bytes:
             raise StoreError("It is larger than the whole undo history may be. Raise undo.max_megabytes.")
         if contents:
             self._store.put(contents)
             self._store.remember(dict.fromkeys(facts.values(), b""))
-            self._prune_soon()
+            self._soon(self._prune)
         return records
 
     def describe(self, changes: ChangeSet) -> tuple[FileRecord, ...]:
@@ -117,8 +137,10 @@ class History:
     def close(self) -> None:
         """Returns at once. Gathering stops at the next file."""
         self._pace.stop()
-        with suppress(RuntimeError):
-            self._worker.submit(self._store.close)
+        if self._beat:
+            self._beat.cancel()
+        self._soon(self._trail.close)
+        self._soon(self._store.close)
         self._worker.shutdown(wait=False)
 
     def _gather(self) -> None:
@@ -131,6 +153,7 @@ class History:
         else:
             self._edits.clear()
             self._tracker.catch_up()
+            self._reported = self._tracker.moment
         self._marks.add(mark)
 
     def _end(self, mark: Mark) -> Tracked:
@@ -138,18 +161,46 @@ class History:
             tracked = self._unclaimed + self._report()
         finally:
             self._marks.discard(mark)
-        self._unclaimed = Tracked()
+        self._unclaimed, self._reported = Tracked(), self._tracker.moment
         if tracked.files:
-            self._prune_soon()
+            self._soon(self._prune)
         return tracked
 
     def _report(self) -> Tracked:
         return self._tracker.report(self._edits)
 
-    def _prune_soon(self) -> None:
+    def _keep_trail(self) -> None:
+        """No command waits for this."""
+        if self._beat:
+            self._beat.cancel()
+        self._soon(self._write_trail)
+        if self._marks:
+            self._beat = asyncio.get_running_loop().call_later(BEAT_SECONDS, self._keep_trail)
+
+    def _write_trail(self) -> None:
+        if mark := next(iter(self._marks), None):
+            self._trail.leave(mark.conversation, self._reported)
+        else:
+            self._trail.clear()
+
+    def _recover(self, abandoned: Abandoned, landed: Iterable[tuple[float, FileRecord]]) -> Tracked:
+        edits: dict[str, FileRecord] = {}
+        for seconds, record in landed:
+            if seconds * 10**9 > abandoned.before.taken_ns:
+                _add(edits, record)
+        tracker = self._new_tracker()
+        tracker.start_from(abandoned.before)
+        tracked = tracker.report(edits, abandoned.until_ns)
+        return Tracked((), (wording.KILLED,)) + tracked if tracked.files else tracked
+
+    def _soon(self, work: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # already closed
-            self._worker.submit(self._prune)
+            self._worker.submit(work)
 
     def _prune(self) -> None:
         with suppress(StoreError):  # The next write reports it.
             self._store.prune()
+
+
+def _add(edits: dict[str, FileRecord], record: FileRecord) -> None:
+    edits[record.path] = replace(record, before=edits.get(record.path, record).before)

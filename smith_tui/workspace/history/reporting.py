@@ -51,6 +51,7 @@ class Report:
         found = self._found
         self._uncovered["ignored"] += found.vanished
         self._uncovered["too many files, or unreadable"] += found.blind
+        self._uncovered["written after Smith was killed"] += found.late
         changes = [change for change in found.files if self._is_followed(change)]
         lost = self._secure(changes)
         moves = _moves(changes)

@@ -95,6 +95,12 @@ Snapshot = dict[str, Folder]
 """By path within the project, each ending in a slash. The project itself is ""."""
 
 
+class Moment(NamedTuple):
+    folders: Snapshot
+    taken_ns: int
+    """When the pass over them was begun."""
+
+
 def split(names: str) -> list[str]:
     return names.split("/") if names else []
 

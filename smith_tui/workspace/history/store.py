@@ -68,6 +68,10 @@ class Store:
     def recall(self, name: str) -> bytes | None:
         return self._select(_named(name))
 
+    def forget(self, *names: str) -> None:
+        with self._writing() as database:
+            database.executemany("DELETE FROM items WHERE key = ?", [(bytes.fromhex(_named(name)),) for name in names])
+
     def prunings(self) -> int:
         """Grows whenever any instance removes content."""
         with self._reading() as database:

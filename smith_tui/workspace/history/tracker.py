@@ -1,5 +1,6 @@
 """Keeps the snapshot of one project up to date. Everything here blocks, and runs on one thread."""
 
+import math
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from smith_tui.workspace.history.copying import Copier
 from smith_tui.workspace.history.pace import Pace
 from smith_tui.workspace.history.reporting import Report, Tracked
 from smith_tui.workspace.history.scope import Scopes
-from smith_tui.workspace.history.snapshot import Snapshot
+from smith_tui.workspace.history.snapshot import Moment, Snapshot
 from smith_tui.workspace.history.store import Store, StoreError
 
 
@@ -31,15 +32,22 @@ class Tracker:
         self.gaps: tuple[str, ...] = ()
         """Sentences on what the snapshot lacks."""
 
+    @property
+    def moment(self) -> Moment:
+        return Moment(dict(self._snapshot), self._taken_ns)
+
+    def start_from(self, moment: Moment) -> None:
+        self._snapshot, self._taken_ns = moment
+        self._room -= sum(folder.weight for folder in self._snapshot.values())
+        self._scopes.follow(git.tracked_but_ignored(self._project))
+
     def gather(self) -> None:
         """Take the first snapshot. Only files that changed since the last run are read."""
         name, saved = f"snapshot\0{snapshot.FORMAT}\0{self._project}", None
         with suppress(StoreError):
             saved = self._store.recall(name)
-        self._snapshot = snapshot.load(saved)
-        self._room -= sum(folder.weight for folder in self._snapshot.values())
+        self.start_from(Moment(snapshot.load(saved), 0))
         del saved
-        self._scopes.follow(git.tracked_but_ignored(self._project))
         self._survey(sticky=False)
         self._audit(with_git=True)
         with suppress(StoreError):
@@ -54,14 +62,14 @@ class Tracker:
         else:
             self._copy(self._copier(), changed)
 
-    def report(self, edits: Mapping[str, FileRecord]) -> Tracked:
+    def report(self, edits: Mapping[str, FileRecord], until_ns: float = math.inf) -> Tracked:
         """What changed since the last snapshot."""
         old, since_ns = self._snapshot, self._taken_ns
         changed = self._survey(sticky=True)
         if not changed and len(old) == len(self._snapshot):
             return Tracked()
         self._copy(self._copier(), changed)
-        found = compare(old, self._snapshot, changed)
+        found = compare(old, self._snapshot, changed, until_ns)
         tracked = Report(self._project, self._store, self._max_file_bytes, found, since_ns).make(edits)
         return tracked + Tracked((), (self._error,)) if self._error and tracked.files else tracked
 

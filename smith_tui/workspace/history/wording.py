@@ -8,6 +8,7 @@ from smith_tui.workspace.history.survey import TOO_MANY, UNREADABLE
 
 ALWAYS = "Undo does not cover ignored files, .git, or anything outside this folder."
 AT_HOME = "This is your home folder or above it, so undo covers only the files directly in it, not its subfolders."
+KILLED = "Smith was killed during a command. These changes were found afterwards, and may include some of yours."
 _NAMED = 3
 
 
