@@ -84,19 +84,21 @@ class Assistant:
         return bool(self.agent.model.origin.provider)
 
     async def start(
-        self, resume: str | None = None, extra: Mapping[str, Callable[[Smith], None]] = {}, tracking: bool = True
+        self,
+        opened: archive.Opened | None = None,
+        extra: Mapping[str, Callable[[Smith], None]] = {},
+        tracking: bool = True,
     ) -> None:
-        """`resume` names a saved conversation; empty is the latest. Raises SmithError if Smith cannot go on."""
+        """`opened` is a saved conversation to continue. Raises SmithError if Smith cannot go on."""
         notes: list[str] = []
 
-        def read() -> tuple[archive.Opened | None, list[loading.Found]]:
+        def read() -> list[loading.Found]:
             notes.extend(commit.recover(self.places.journals))
             self.agent.prompt = system_prompt(self.places, notes.append)
             self.read_templates(notes.append)
-            opened = None if resume is None else archive.open_saved(self.places, archive.find(self.places, resume))
-            return opened, loading.switched_on(self.settings, self.places, self.trusted)
+            return loading.switched_on(self.settings, self.places, self.trusted)
 
-        opened, found = await asyncio.to_thread(read)
+        found = await asyncio.to_thread(read)
         if opened:
             await self.resume(opened)
         core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))

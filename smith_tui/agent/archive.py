@@ -4,20 +4,20 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from smith_tui.agent import log
 from smith_tui.agent.log import InUse, Log
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Entry
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.places import Places
 
 _MOST_SEARCHED = 20_000
 """Characters of the user's messages that a search sees in each conversation."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     path: Path
     modified: float
@@ -30,7 +30,7 @@ class Listing:
         return self.name or " ".join(self.said[0][:200].split())
 
 
-@dataclass(frozen=True)
+@frozen
 class Opened:
     log: Log
     entries: Sequence[Entry] = ()
@@ -58,6 +58,10 @@ def find(places: Places, wanted: str) -> Path:
     if len(found) > 1:
         raise SmithError(f'"{wanted}" fits {len(found)} conversations. Run smith -r to pick one.')
     return found[0]
+
+
+def open_wanted(places: Places, wanted: str) -> Opened:
+    return open_saved(places, find(places, wanted))
 
 
 def open_saved(places: Places, path: Path) -> Opened:

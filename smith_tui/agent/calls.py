@@ -5,7 +5,6 @@ import contextlib
 import itertools
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 
 from smith_tui.agent import feedback
@@ -17,6 +16,7 @@ from smith_tui.model.actions import Action, Answer, Command, ExternalCall
 from smith_tui.model.changes import ChangeSet, FileChange, FileState, digest
 from smith_tui.model.decisions import Proposal
 from smith_tui.model.errors import SmithError, ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.workspace.merge import onto_disk
 from smith_tui.workspace.view import FileView
@@ -30,7 +30,7 @@ current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
 current_calls: "ContextVar[Calls | None]" = ContextVar("current_calls", default=None)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Reads:
     """What one call may read."""
 
@@ -42,7 +42,7 @@ class _Reads:
         await self.gate.permit_read(path, self.job)
 
 
-@dataclass(frozen=True)
+@frozen
 class Calls:
     gate: Gate
     plugins: Plugins

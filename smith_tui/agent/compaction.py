@@ -1,7 +1,6 @@
 """Making room in the context: first by clearing old tool output, then by summarising."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from smith_tui.agent import context
@@ -9,6 +8,7 @@ from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.models import Model
 from smith_tui.model.errors import ContextOverflow, ProviderError, SmithError
 from smith_tui.model.events import CallEnded, Compacted, Entry, Landed, Replied, Requested, Retrying, Spent, UserSaid
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import AssistantMessage, Message, ToolResult, UserMessage
 from smith_tui.model.paths import shorten
 from smith_tui.model.requests import Request
@@ -29,7 +29,7 @@ def is_due(used: int, window: int | None) -> bool:
     return window is not None and used > window - min(window // 5, 32_000)
 
 
-@dataclass(frozen=True)
+@frozen
 class Compactor:
     conversation: Conversation
     model: Model

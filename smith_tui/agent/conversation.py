@@ -40,7 +40,7 @@ class Conversation:
         """All of them, in the order they were written."""
         self.allowed = next((e.event.allow for e in reversed(entries) if isinstance(e.event, RulesChanged)), ())
         """The allow rules that the user gave for this conversation."""
-        self._follow(branch_to(entries, entries[-1].id if entries else None))
+        self._follow(newest_branch(entries))
         self._saving = True
         self.show(Switched(self.id))
 
@@ -121,9 +121,9 @@ class Conversation:
             self._saving = True
 
 
-def branch_to(entries: Sequence[Entry], last: int | None) -> list[Entry]:
-    """The entries from the root of the tree down to `last`."""
-    branch = []
+def newest_branch(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries from the root of the tree down to the newest."""
+    branch, last = [], entries[-1].id if entries else None
     for entry in reversed(entries):  # a parent is always written before its child
         if entry.id == last:
             branch.append(entry)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import copy
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -18,6 +18,7 @@ from smith_tui.model.changes import ChangeSet, FileChange, FileRecord
 from smith_tui.model.decisions import Comment, Decision, Proposal, Read, Reviewer, Subject
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.events import Landed, Notice
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.settings.places import Places
 from smith_tui.workspace import shell, watcher
@@ -33,7 +34,7 @@ class Refused(ToolError):
     """A rule or the mode forbids it, or nobody is there to ask."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Landing:
     """How a review of changes ended."""
 

@@ -5,7 +5,6 @@ import contextlib
 import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +21,7 @@ from smith_tui.model.actions import Action, Answer, Command, Progress
 from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, PluginEntry, Told, UserSaid
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.model.requests import Endpoint, Wire
 from smith_tui.workspace.output import Output
@@ -32,7 +32,7 @@ T = TypeVar("T")
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     """The parts of the assistant that plugins reach."""
 

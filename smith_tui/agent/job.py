@@ -7,12 +7,13 @@ from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.tool import Tool
 from smith_tui.model.actions import Answer
 from smith_tui.model.events import CallEnded, CallOutput, CallState
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import ToolCall, ToolResult, whole_characters
 
 Status = Literal["done", "failed", "rejected", "stopped"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A nested agent, as reviews and the chat know it."""
 

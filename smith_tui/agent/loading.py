@@ -5,12 +5,12 @@ import importlib.metadata
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 from smith_tui.model.errors import SmithError, did_you_mean
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import Settings
 from smith_tui.settings.textfile import read_text
@@ -21,7 +21,7 @@ _BUNDLED = "smith_tui.plugins"
 _MAX_BYTES = 2_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     name: str
     origin: str

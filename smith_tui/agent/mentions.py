@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from smith_tui.agent.gate import Gate
 from smith_tui.model.errors import ToolError
 from smith_tui.model.events import UserSaid
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Image, Text, UserMessage, whole_characters
 from smith_tui.workspace.view import FileView
 
@@ -18,7 +18,7 @@ _RANGE = re.compile(r"(.*):(\d{1,9})(?:-(\d{1,9}))?")
 _TRAILING = ".,;:!?)]'`"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Mention:
     path: str
     first: int = 1
@@ -28,7 +28,7 @@ class _Mention:
         return f"{self.path}:{self.first}-{self.first + self.count - 1}" if self.count else self.path
 
 
-@dataclass(frozen=True)
+@frozen
 class _AskedFor:
     """The user named the file, so only a deny rule stands in the way."""
 

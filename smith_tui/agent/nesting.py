@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from smith_tui.agent.calls import current_calls, current_job
@@ -14,6 +14,7 @@ from smith_tui.agent.models import Model
 from smith_tui.agent.plugins import Plugin
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, Replied, Spent, UserSaid
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import UserMessage, whole_characters
 
 MAX_DEPTH = 3
@@ -21,7 +22,7 @@ PROGRAM = "the embedding program"
 """The origin of the plugin that stands for such a program."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Nesting:
     main: Agent
     find_model: Callable[[str], Model]

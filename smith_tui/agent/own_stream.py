@@ -1,18 +1,18 @@
 """A provider made of a plugin's own stream."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
 
 from smith_tui.agent.plugins import explain
 from smith_tui.model.errors import ProviderError
 from smith_tui.model.events import TextDelta
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import AssistantMessage, Origin, Text, ToolCall, Usage, whole_characters
 from smith_tui.model.requests import ModelInfo, Request
 
 Stream = Callable[[Request], AsyncIterator[str | ToolCall | Usage]]
 
 
-@dataclass(frozen=True)
+@frozen
 class OwnStream:
     name: str
     pieces: Stream

@@ -1,7 +1,7 @@
 """Whether something runs, asks or is refused: the mode and the rules together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -12,6 +12,7 @@ from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Grant, Mode, Read, Scope, Subject
 from smith_tui.model.events import RulesChanged
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.settings import allowed
 from smith_tui.settings.places import Places
@@ -20,13 +21,13 @@ from smith_tui.settings.schema import Settings
 _rules = lru_cache(maxsize=4)(Rules)
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruling:
     kind: Literal["run", "ask", "refuse"]
     why: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedRule:
     text: str
     effect: Literal["allow", "deny"]

@@ -13,6 +13,7 @@ from smith_tui.agent.tool import Tool
 from smith_tui.model.actions import Action, Answer
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.events import Event, Notice
+from smith_tui.model.frozen import frozen
 from smith_tui.model.requests import Endpoint
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ Eventually: TypeAlias = T | Awaitable[T]
 """A plugin's callbacks may be plain or async."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     """A call that has been planned."""
 
@@ -33,7 +34,7 @@ class Call:
     """Where the agent works: the project, or a subagent's copy of it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     tool: Tool
     dialect: str = ""
@@ -43,7 +44,7 @@ class Offer:
     replaces: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Shortcut:
     """A slash command or a key."""
 

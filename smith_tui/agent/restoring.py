@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -14,11 +13,12 @@ from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Landed, Told
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.workspace.commit import restore
 
 
-@dataclass(frozen=True)
+@frozen
 class Restorer:
     gate: Gate
     conversation: Conversation

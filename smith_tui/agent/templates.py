@@ -3,16 +3,16 @@
 import re
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from smith_tui.model.errors import SmithError
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.front_matter import read_markdown
 from smith_tui.settings.places import Places
 
 _PLACEHOLDER = re.compile(r"\$(ARGUMENTS\b|@|[1-9](?!\d))")
 
 
-@dataclass(frozen=True)
+@frozen
 class Template:
     description: str
     text: str

@@ -7,11 +7,12 @@ from pathlib import Path
 from smith_tui.model.changes import ChangeSet, FileRecord
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Entry, Landed
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.history.history import History
 from smith_tui.workspace.history.reverting import since, take_back
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Restoration:
     changes: ChangeSet
     turns: tuple[int, ...]
@@ -32,7 +33,7 @@ class _Step:
     uncovered: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Undone:
     steps: list[_Step]
     landed: Landed

@@ -2,13 +2,13 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from smith_tui.cli.flags import PROVIDERS, parser
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.theme import theme_names
 
 
-@dataclass(frozen=True)
+@frozen
 class _Flag:
     names: tuple[str, ...]
     help: str

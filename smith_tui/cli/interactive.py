@@ -11,6 +11,7 @@ from smith_tui.model.errors import SmithError
 from smith_tui.settings.load import load
 from smith_tui.settings.places import Places
 from smith_tui.ui.launch import Launch
+from smith_tui.ui.lean import import_textual
 
 if TYPE_CHECKING:
     from smith_tui.ui.app import SmithApp
@@ -38,11 +39,9 @@ def run_tour(flags: Mapping[str, Any]) -> int:
 
 
 def _show(launch: Launch) -> "SmithApp":
-    # Repaints otherwise wait for a 60 Hz timer. Textual reads this when it is imported.
-    os.environ["TEXTUAL_FPS"] = "500"
+    import_textual()
     from smith_tui.ui.app import SmithApp
 
-    del os.environ["TEXTUAL_FPS"]
     app = SmithApp(launch)
 
     async def show() -> None:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from smith_tui.agent import archive
 from smith_tui.agent.serial import to_line
 from smith_tui.agent.switchboard import NO_PROVIDER
 from smith_tui.assembly import Assistant
@@ -56,7 +57,8 @@ class _Run:
 
     async def _converse(self, prompt: str, piped: str, resume: str | None) -> None:
         assistant = self._assistant
-        await assistant.start(resume)
+        opened = None if resume is None else await asyncio.to_thread(archive.open_wanted, assistant.places, resume)
+        await assistant.start(opened)
         if not assistant.has_provider:
             raise SettingsError(NO_PROVIDER)
         gc.freeze()

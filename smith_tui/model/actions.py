@@ -1,17 +1,18 @@
 """What a tool may plan. Only the gate carries a plan out."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Image
 
 Progress = Callable[[str], None]
 """Shows more output under a running call."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Answer:
     """A result that goes straight back to the model."""
 
@@ -22,7 +23,7 @@ class Answer:
     is_error: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rehearsal:
     """What a command printed, and would have changed, in a place where it could change nothing."""
 
@@ -34,7 +35,7 @@ class Rehearsal:
     """These go too, if the changes that land leave them empty."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Command:
     """A shell command."""
 
@@ -60,7 +61,7 @@ class Command:
     rehearse_first: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExternalCall:
     """Anything else with an effect: a description, and a coroutine for the gate to run."""
 

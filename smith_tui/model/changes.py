@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal
+
+from smith_tui.model.frozen import frozen
 
 
 def digest(data: bytes) -> str:
@@ -12,7 +14,7 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FileState:
     data: bytes = field(repr=False)
     """The content, or a link's target."""
@@ -21,7 +23,7 @@ class FileState:
     is_link: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FileChange:
     path: Path
     """Absolute, with links already followed unless the link itself is what changes."""
@@ -37,7 +39,7 @@ class FileChange:
         return FileChange(self.path, self.after, self.before)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ChangeSet:
     """Changes that land together or not at all. Each path appears once."""
 
@@ -67,7 +69,7 @@ class ChangeSet:
         return ChangeSet(tuple(change.reversed() for change in self.changes))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StoredState:
     """A `FileState` whose bytes are in the undo history."""
 
@@ -77,7 +79,7 @@ class StoredState:
     is_link: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FileRecord:
     """A change that has landed."""
 

@@ -1,25 +1,26 @@
 """What the gate asks a reviewer, and the answer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, Protocol
 
 from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
+from smith_tui.model.frozen import frozen
 
 Mode = Literal["ask", "edits", "auto", "read-only"]
 Scope = Literal["conversation", "project"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Read:
     """Reading a file or folder."""
 
     path: Path
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Document:
     """Markdown to read, comment on, edit and approve, such as a plan."""
 
@@ -30,7 +31,7 @@ Subject = ChangeSet | Command | ExternalCall | Read
 """What rules can judge."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Proposal:
     subject: Subject | Document
     why: str = ""
@@ -53,7 +54,7 @@ class Proposal:
     """Readable texts, before and after, to show in place of a file's bytes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comment:
     text: str
     path: Path | None = None
@@ -63,13 +64,13 @@ class Comment:
     """The line that was commented on."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Grant:
     rules: tuple[str, ...]
     scope: Scope
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Decision:
     approved: Subject | Document | None
     """What to carry out, as the user shaped it. None rejects it all."""

@@ -1,15 +1,16 @@
 """The one union that leaves the agent, for the log, the chat pane, `--json` and plugins."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from smith_tui.model.changes import FileRecord
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import AssistantMessage, ToolResult, Usage, UserMessage
 
 # Events that are saved. A conversation is the list of these.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class UserSaid:
     message: UserMessage
     steers: bool = False
@@ -21,7 +22,7 @@ class UserSaid:
     type: Literal["user"] = field(default="user", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Replied:
     """A whole reply. It replaces the deltas since the last `Requested`."""
 
@@ -29,7 +30,7 @@ class Replied:
     type: Literal["reply"] = field(default="reply", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallEnded:
     result: ToolResult
     status: Literal["done", "failed", "rejected", "stopped"] = "done"
@@ -42,7 +43,7 @@ class CallEnded:
     type: Literal["call_ended"] = field(default="call_ended", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Landed:
     """Files changed. For a call, this comes before its `CallEnded`."""
 
@@ -56,7 +57,7 @@ class Landed:
     type: Literal["landed"] = field(default="landed", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Told:
     """Smith tells the model of something that happened outside a call, such as an undo."""
 
@@ -66,14 +67,14 @@ class Told:
     type: Literal["told"] = field(default="told", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TurnEnded:
     outcome: Literal["done", "stopped", "failed"]
     error: str = ""
     type: Literal["turn_ended"] = field(default="turn_ended", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Compacted:
     """Older messages leave the context. They stay in the log."""
 
@@ -86,7 +87,7 @@ class Compacted:
     type: Literal["compacted"] = field(default="compacted", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spent:
     """A request on the side, for a summary or by a nested agent."""
 
@@ -94,27 +95,27 @@ class Spent:
     type: Literal["spent"] = field(default="spent", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rewound:
     """The first entry of a new branch: its parent is the entry before the message that was taken back."""
 
     type: Literal["rewound"] = field(default="rewound", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Named:
     name: str
     type: Literal["named"] = field(default="named", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RulesChanged:
     allow: tuple[str, ...]
     """All the allow rules that this conversation now has."""
     type: Literal["rules"] = field(default="rules", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PluginEntry:
     plugin: str
     data: Any
@@ -124,7 +125,7 @@ class PluginEntry:
 # Events that only show progress.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Switched:
     """Another conversation is open now: a new one, or a saved one."""
 
@@ -132,7 +133,7 @@ class Switched:
     type: Literal["switched"] = field(default="switched", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Requested:
     """A request is on its way."""
 
@@ -141,19 +142,19 @@ class Requested:
     type: Literal["requested"] = field(default="requested", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TextDelta:
     text: str
     type: Literal["text_delta"] = field(default="text_delta", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ThinkingDelta:
     text: str
     type: Literal["thinking_delta"] = field(default="thinking_delta", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallDelta:
     """More of a call's arguments."""
 
@@ -164,7 +165,7 @@ class CallDelta:
     type: Literal["call_delta"] = field(default="call_delta", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Retrying:
     """The attempt failed, and its deltas are void."""
 
@@ -175,7 +176,7 @@ class Retrying:
     type: Literal["retrying"] = field(default="retrying", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallState:
     """Where a call stands. `preparing` is the wait for undo's copy of the project."""
 
@@ -186,7 +187,7 @@ class CallState:
     type: Literal["call_state"] = field(default="call_state", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallOutput:
     """Live output. A flood is thinned out; the result holds what the model gets."""
 
@@ -195,7 +196,7 @@ class CallOutput:
     type: Literal["call_output"] = field(default="call_output", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Queued:
     """The messages that wait to join the running turn."""
 
@@ -203,7 +204,7 @@ class Queued:
     type: Literal["queued"] = field(default="queued", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Notice:
     text: str
     level: Literal["info", "warning", "error"] = "info"
@@ -228,7 +229,7 @@ Delta = TextDelta | ThinkingDelta | CallDelta
 Event = Saved | Delta | Switched | Requested | Retrying | CallState | CallOutput | Queued | Notice
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Entry:
     """A saved event and its place in the conversation's tree."""
 

@@ -1,14 +1,16 @@
 """Provider-neutral messages."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
+
+from smith_tui.model.frozen import frozen
 
 Json = dict[str, Any]
 Stop = Literal["end", "length", "refusal", "paused", "stopped"]
 """Why a reply ended. `paused` asks to be sent back to continue; `stopped` means that the user cut it short."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Text:
     text: str
     replay: Json | None = None
@@ -16,14 +18,14 @@ class Text:
     type: Literal["text"] = field(default="text", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Thinking:
     text: str
     replay: Json | None = None
     type: Literal["thinking"] = field(default="thinking", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Image:
     media_type: str
     data: str = field(repr=False)
@@ -31,7 +33,7 @@ class Image:
     type: Literal["image"] = field(default="image", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolCall:
     id: str
     name: str
@@ -42,7 +44,7 @@ class ToolCall:
     type: Literal["call"] = field(default="call", kw_only=True, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Usage:
     """Tokens of one request. The four counts do not overlap."""
 
@@ -58,7 +60,7 @@ class Usage:
         return self.input + self.cache_read + self.cache_write + self.output
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Origin:
     """Who wrote a reply. Its `replay` data goes back only where all three match."""
 
@@ -67,7 +69,7 @@ class Origin:
     model: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class UserMessage:
     text: str
     attachments: tuple[Text | Image, ...] = ()
@@ -77,7 +79,7 @@ class UserMessage:
         return (Text(self.text), *self.attachments) if self.text else self.attachments
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AssistantMessage:
     parts: tuple[Text | Thinking | ToolCall, ...]
     origin: Origin
@@ -93,7 +95,7 @@ class AssistantMessage:
         return tuple(part for part in self.parts if isinstance(part, ToolCall))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolResult:
     call_id: str
     name: str

@@ -1,16 +1,17 @@
 """What is asked of a provider, and where."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Json, Message
 
 Wire = Literal["anthropic", "openai", "openai-chat", "gemini"]
 ThinkingLevel = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Endpoint:
     """A server that speaks one of the wire formats."""
 
@@ -29,14 +30,14 @@ class Endpoint:
     """The preset whose deviations from the wire format this server shares; by default, the one of its name."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ModelInfo:
     id: str
     context_window: int | None = None
     max_output: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolSpec:
     name: str
     description: str
@@ -47,7 +48,7 @@ class ToolSpec:
     """A Lark grammar for a freeform tool's text."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Request:
     model: str
     system: str

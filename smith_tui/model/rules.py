@@ -1,17 +1,17 @@
 """How a permission rule is written: `tool` or `tool(pattern)`."""
 
 import re
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from smith_tui.model.errors import SettingsError
+from smith_tui.model.frozen import frozen
 
 _FORM = re.compile(r"([A-Za-z_][\w*.:-]*)[ \t]*(?:\((.*)\))?", re.DOTALL)
 _KINDS = {"bash": "bash", "read": "read", "edit": "edit", "write": "edit"}
 _COVERED_BY = {"grep": "read", "find": "read", "ls": "read", "shell": "bash", "sh": "bash"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rule:
     text: str
     """As it was written."""

@@ -6,9 +6,10 @@ import os
 import re
 import signal
 from asyncio.subprocess import DEVNULL, PIPE
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from smith_tui.model.errors import ProviderError
+from smith_tui.model.frozen import frozen
 from smith_tui.model.requests import Endpoint
 from smith_tui.providers.presets import PRESETS, vendor_of
 
@@ -16,7 +17,7 @@ COMMAND_TIMEOUT = 60.0
 _KEY_HEADERS = {"authorization", "x-api-key", "api-key", "x-goog-api-key"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Key:
     value: str = field(default="", repr=False)
     source: str = ""

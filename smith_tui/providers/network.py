@@ -5,7 +5,7 @@ import os
 import ssl
 import urllib.request
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import SplitResult, urlsplit
 
 import httpx
@@ -13,6 +13,7 @@ import socksio
 
 from smith_tui import __version__
 from smith_tui.model.errors import ProviderError
+from smith_tui.model.frozen import frozen
 from smith_tui.providers.addresses import is_loopback, shown
 from smith_tui.providers.failures import Cause, Failure
 
@@ -23,7 +24,7 @@ _CONNECT_TIMEOUT = 15.0
 _KEEP_ALIVE = 90.0  # long enough to outlast most reviews, which saves a TLS handshake
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Proxy:
     url: str = field(repr=False)
     setting: str

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from smith_tui.model.errors import SettingsError
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.check import Keys, Mistake, Table, build, from_text, is_table, kinds
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import Settings
@@ -19,7 +19,7 @@ MAX_BYTES = 1_000_000
 _ADDED_UP = (("plugins",), ("permissions", "allow"), ("permissions", "deny"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Loaded:
     settings: Settings
     trusted: bool

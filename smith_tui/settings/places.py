@@ -3,13 +3,14 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs.unix import Unix
 
+from smith_tui.model.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Places:
     folder: Path
     """The working folder, which is the project."""

@@ -1,20 +1,21 @@
 """Every setting, with its type and default."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from smith_tui.model.decisions import Mode
+from smith_tui.model.frozen import frozen
 from smith_tui.model.requests import ThinkingLevel, Wire
 
 
-@dataclass(frozen=True)
+@frozen
 class Permissions:
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class ProviderSettings:
     """A named provider. Under a preset's name, it changes that preset."""
 
@@ -26,21 +27,21 @@ class ProviderSettings:
     model: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelSettings:
     context_window: int | None = None
     thinking: ThinkingLevel | None = None
     dialect: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class UndoSettings:
     max_megabytes: int = 1024
     max_days: int = 30
     max_file_megabytes: int = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     provider: str = ""
     model: str = ""

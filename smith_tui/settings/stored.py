@@ -6,11 +6,11 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 from smith_tui.model.errors import SettingsError
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.textfile import NoSuchFile, read_text
 
 VERSION = 1
@@ -19,7 +19,7 @@ MAX_BYTES = 4_000_000
 Content = TypeVar("Content", list[str], dict[str, str])
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored(Generic[Content]):
     """A JSON file of the form `{"version": 1, name: content}`."""
 

@@ -4,10 +4,10 @@ import codecs
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from smith_tui.model.errors import SettingsError
+from smith_tui.model.frozen import frozen
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
@@ -17,7 +17,7 @@ class NoSuchFile(SettingsError):
     """Nothing is at the path. A link that leads nowhere is a plain `SettingsError`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TextFile:
     """A file's text with LF line ends, and how it was saved."""
 

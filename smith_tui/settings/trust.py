@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from smith_tui.model.changes import digest
 from smith_tui.model.errors import SettingsError
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.places import Places
 from smith_tui.settings.stored import Stored
 from smith_tui.settings.textfile import decode, read_bytes
@@ -19,7 +19,7 @@ MAX_BYTES = 4_000_000
 _LITTER = ("__pycache__", ".DS_Store")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ProjectFile:
     name: str
     """From the project, such as `.smith/config.toml`."""
@@ -31,12 +31,12 @@ class ProjectFile:
     """It is new or different since the user last trusted the folder."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Trusted:
     files: tuple[ProjectFile, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Untrusted:
     """What to show the user before they decide."""
 

@@ -155,10 +155,16 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
 
     async def _serve(self) -> None:
         try:
+            opened = None
+            if self.launch.resume is not None:
+                await asyncio.to_thread(__import__, "smith_tui.ui.resuming")
+                from smith_tui.ui.resuming import show_saved
+
+                opened = await show_saved(self, self.launch.resume)
             await asyncio.to_thread(__import__, "smith_tui.ui.starting")
             from smith_tui.ui.starting import serve
 
-            await serve(self)
+            await serve(self, opened)
         except SmithError as error:
             self.failure = error
             self.exit()

@@ -189,7 +189,7 @@ class Desk:
     def _hear(self, event: events.Event) -> None:
         app = self.app
         if isinstance(event, events.Switched | events.Rewound):
-            if self.conversation.entries or app.desk:
+            if app.desk:  # the first conversation is on the screen already
                 app.chat.load([entry.event for entry in self.conversation.branch])
         else:
             app.chat.show(event)

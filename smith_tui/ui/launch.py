@@ -1,14 +1,15 @@
 """What the app is opened with."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.load import Loaded
 from smith_tui.settings.places import Places
 
 
-@dataclass(frozen=True)
+@frozen
 class Launch:
     places: Places
     loaded: Loaded

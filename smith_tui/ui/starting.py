@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from smith_tui import __version__
+from smith_tui.agent.archive import Opened
 from smith_tui.assembly import Assistant
 from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SettingsError, did_you_mean
@@ -29,16 +30,16 @@ _WELCOME = (
 )
 
 
-async def serve(app: "SmithApp") -> None:
+async def serve(app: "SmithApp", opened: Opened | None) -> None:
     """Runs until the app ends. Raises SmithError if Smith cannot start."""
     launch = app.launch
     _check_keys(launch.loaded)
     loaded, notes = await _settle_trust(app)
     assistant = app.assistant = Assistant(loaded, launch.places)
     desk = Desk(app, assistant)
-    if launch.resume is None:
+    if opened is None:
         app.chat.welcome(_WELCOME)
-    await assistant.start(launch.resume, launch.plugins)
+    await assistant.start(opened, launch.plugins)
     app.desk = desk
     desk.show_status()
     desk.show_state()

@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import compress, count, islice, repeat
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from smith_tui.model.changes import FileChange, FileState
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.text import decode, is_binary
 
 Kind = Literal["new", "deleted", "modified", "moved", "binary", "mode", "link"]
@@ -30,7 +30,7 @@ class Difference(NamedTuple):
     new_end: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Summary:
     kind: Kind
     added: int

@@ -2,17 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from smith_tui.model.errors import ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.disk import open_regular
 from smith_tui.workspace.globs import translate
 from smith_tui.workspace.text import decode, with_lf
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ignores:
     """All rules as two alternations, last rule first, so that a long file costs two matches an entry.
 

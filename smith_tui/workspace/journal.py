@@ -9,17 +9,17 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from smith_tui.model.changes import FileChange, FileState
 from smith_tui.model.errors import SmithError
+from smith_tui.model.frozen import frozen
 
 VERSION = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Journal:
     name: str
     """Also part of the name of each temporary file."""

@@ -2,16 +2,17 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from smith_tui.model.changes import ChangeSet, FileState
 from smith_tui.model.errors import ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.diff import Difference, differences, split_lines
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.text import decode, is_binary
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Merged:
     data: bytes
     conflicts: int

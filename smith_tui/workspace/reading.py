@@ -3,11 +3,11 @@
 import asyncio
 import hashlib
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from smith_tui.model.errors import ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Image
 from smith_tui.workspace.disk import MAX_BYTES, open_regular
 from smith_tui.workspace.images import is_image, load_image
@@ -18,7 +18,7 @@ _CHUNK = 2**19
 _MAX_COUNTED = 256 * 2**20
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Page:
     text: str
     """With LF line ends. For a picture, its format and size."""

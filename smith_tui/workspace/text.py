@@ -2,10 +2,11 @@
 
 import codecs
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from smith_tui.model.errors import ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.declared import declared_encoding
 
 _BOMS = {  # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
@@ -19,7 +20,7 @@ _GUESSABLE = ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251", "koi8_r",
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Decoded:
     """A file's text. `encode(text)` always gives back the bytes that it came from."""
 

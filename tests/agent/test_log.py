@@ -14,7 +14,7 @@ from rig.assistant import assistant
 from rig.scripted_model import Reply
 from rig.smith import said
 from smith_tui.agent import archive, context, log
-from smith_tui.agent.conversation import branch_to
+from smith_tui.agent.conversation import newest_branch
 from smith_tui.agent.serial import to_line
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Saved
@@ -115,6 +115,6 @@ def test_any_damage_leaves_a_conversation_whose_calls_all_have_results(tmp_path,
         data = data[:start] + junk + data[start + length :]
     (tmp_path / "c.jsonl").write_bytes(data)
     entries, _ = log.read(tmp_path / "c.jsonl")
-    messages = context.messages_of(branch_to(entries, entries[-1].id if entries else None))
+    messages = context.messages_of(newest_branch(entries))
     calls = [call.id for message in messages for call in getattr(message, "calls", ())]
     assert calls == [message.call_id for message in messages if hasattr(message, "call_id")]

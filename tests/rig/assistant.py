@@ -6,6 +6,7 @@ import inspect
 
 from rig.scripted_model import ScriptedModel
 from rig.smith import PATIENCE, script, tool_results
+from smith_tui.agent import archive
 from smith_tui.assembly import Assistant
 from smith_tui.model.decisions import Decision
 from smith_tui.settings.load import load
@@ -82,7 +83,8 @@ async def assistant(project, *replies, answers=None, resume=None, setup=None, **
         flags = {"provider": "openai-chat", "base_url": model.url, "model": "scripted", **flags}
         bench = Bench(Assistant(load(places, flags), places), model.requests, answers)
         try:
-            await bench.assistant.start(resume, {"mine": setup} if setup else {})
+            opened = None if resume is None else archive.open_wanted(bench.assistant.places, resume)
+            await bench.assistant.start(opened, {"mine": setup} if setup else {})
             await bench.assistant.settled()
             yield bench
         finally:

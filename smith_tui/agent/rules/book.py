@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Read, Subject
 from smith_tui.model.errors import SettingsError
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.model.rules import Rule, parse_rule
 from smith_tui.settings.places import Places
@@ -26,7 +27,7 @@ _MAX_SUGGESTIONS = 12
 _EDITS_THE_LINE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Verdict:
     kind: Literal["allow", "deny", "none"]
     why: str = ""

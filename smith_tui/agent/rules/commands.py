@@ -1,16 +1,16 @@
 """Holding a `bash(…)` pattern against one simple command."""
 
 import shlex
-from dataclasses import dataclass
 
 from smith_tui.agent.rules import programs
 from smith_tui.agent.rules.wildcard import Wildcard
 from smith_tui.agent.rules.words import Words, has_glob, is_assignment, unquote
+from smith_tui.model.frozen import frozen
 
 _MAX_WRAPPERS = 8
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Part:
     """One simple command of a plain command line."""
 

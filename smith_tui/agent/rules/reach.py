@@ -4,13 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import dropwhile, islice
 from pathlib import Path
 
 from smith_tui.agent.rules.programs import SHELLS, inner_commands, inner_scripts, name_of, risky_option
 from smith_tui.agent.rules.script import is_harmless, parse
 from smith_tui.agent.rules.words import Redirection, Words, spread_braces, unquote
+from smith_tui.model.frozen import frozen
 
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{"})
 _OPEN_NO_FILE = frozenset({"echo", "printf", "ls", "test", "[", "[[", "stat"})
@@ -24,7 +24,7 @@ class TooTangled(Exception):
     """Following the command to its end would take too long."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reach:
     commands: tuple[Words, ...]
     """Without their quotes."""

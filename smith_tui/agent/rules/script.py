@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from smith_tui.agent.rules.words import Pieces, Redirection, Words, expands, split, unquote
+from smith_tui.model.frozen import frozen
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -35,7 +35,7 @@ _NOT_ONLY_COMMANDS = {"heredoc_redirect", "case_statement", "array"}
 _ODD = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2060\ufeff]|[^\S \t\n]|\S\\\n|\}[<>]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Script:
     pieces: Pieces
     """At any depth. Where the parse is in doubt, every likely reading is included."""

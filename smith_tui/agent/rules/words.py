@@ -3,7 +3,8 @@
 import codecs
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+
+from smith_tui.model.frozen import frozen
 
 _ESCAPED = r"\\."
 _ANSI_QUOTED = r"\$'(?:\\.|[^'\\])*+'"
@@ -25,14 +26,14 @@ _BRACES = re.compile(r"\{([^{},]*+(?:,[^{},]*+)+)\}")
 Words = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Redirection:
     operator: str
     """With its file descriptor, such as `2>>`."""
     target: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Pieces:
     """The simple commands and redirections of some text, in order, with their quotes still on."""
 

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from importlib import import_module
 from typing import Protocol, cast
 
 from pydantic_core import to_json
 
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Json, Usage
 from smith_tui.model.requests import ModelInfo, Request, Wire
 from smith_tui.providers.draft import Draft
@@ -19,7 +20,7 @@ FOREIGN_SIGNATURE = "skip_thought_signature_validator"
 """Google's stand-in for the signature of a call that another model made."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Target:
     """Who is asked."""
 
@@ -28,7 +29,7 @@ class Target:
     model: ModelInfo
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Post:
     route: str
     body: Json

@@ -1,13 +1,13 @@
 """What entries are made of: small immutable blocks, each of which turns into lines when it comes into view."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
 from rich.segment import Segment
 from rich.style import Style
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.drawing.safe import visible
 from smith_tui.ui.theme import Theme
 
@@ -17,7 +17,7 @@ Fit = Literal["words", "code", "clip"]
 _BLOCK_LINES = 50
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Page:
     """What blocks are drawn for."""
 
@@ -29,7 +29,7 @@ class Page:
         return Segment(text, self.theme.style(role))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Line:
     """A line before wrapping. Only its segments are selected and searched."""
 
@@ -51,7 +51,7 @@ class Block(Hashable, Protocol):
     def lines(self, page: Page) -> Sequence[Line]: ...
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Gap:
     height: int = 1
 
@@ -59,7 +59,7 @@ class Gap:
         return [Line()] * self.height
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Plain:
     """Outside text in one style."""
 

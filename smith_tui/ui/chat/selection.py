@@ -1,11 +1,12 @@
 """A range of the transcript that the user has marked, and its text as it should be pasted."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from rich.cells import cell_len
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.chat.layout import Layout, Place
 from smith_tui.ui.chat.rows import Row
 from smith_tui.ui.drawing.wrap import TAB_SIZE, plain
@@ -16,7 +17,7 @@ Span = tuple[Place, Place]
 _WORD = re.compile(r"[\w/~]+(?:[-./:@]+[\w/~]+)*|\s+|.")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Selection:
     unit: Unit
     anchor: Span

@@ -1,13 +1,13 @@
 """Long pastes and images, which stand in the text as short labels."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 
 
-@dataclass(frozen=True)
+@frozen
 class Pasted:
     text: str
 

@@ -1,10 +1,11 @@
 """The keys of the text box and the composer, as data that can be listed and rebound."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+
+from smith_tui.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Shortcut:
     action: str
     keys: str

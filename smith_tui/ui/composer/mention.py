@@ -2,15 +2,16 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from smith_tui.model.frozen import frozen
 
 _BEFORE_CURSOR = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]*)|([^\s"@][^\s"]*|))\Z')
 _LINE_RANGE = re.compile(r":[\d-]*\Z")
 _LONGEST = 500
 
 
-@dataclass(frozen=True)
+@frozen
 class Mention:
     start: int
     end: int

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual.strip import Strip
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
 from smith_tui.ui.theme import Theme
@@ -14,7 +15,7 @@ from smith_tui.ui.theme import Theme
 _MAX_ROWS = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     label: str
     description: str = ""

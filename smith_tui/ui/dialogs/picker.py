@@ -1,7 +1,6 @@
 """Picking from a list, with search and a preview."""
 
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from rich.cells import cell_len
@@ -12,6 +11,7 @@ from textual.containers import Vertical
 from textual.geometry import Size
 from textual.strip import Strip
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.bars.hints import Hints
 from smith_tui.ui.dialogs.choices import Choice, Choices
 from smith_tui.ui.dialogs.frame import Dialog, DialogHints, Field, Heading
@@ -24,7 +24,7 @@ _STEPS = {"up": -1, "ctrl+p": -1, "down": 1, "ctrl+n": 1, "pageup": -10, "pagedo
 _MOST_ROWS, _PREVIEW_ROWS, _LONGEST = 16, 6, 400
 
 
-@dataclass(frozen=True)
+@frozen
 class Picked(Generic[T]):
     values: Sequence[T]
     key: str

@@ -2,28 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from smith_tui.model import events
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Text, Thinking
 from smith_tui.ui.chat.entries.aside import compaction_summary, compaction_title
 from smith_tui.ui.chat.entries.call import printed
 from smith_tui.ui.chat.entries.notice import CUT_SHORT
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Answer:
     markdown: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Aside:
     title: str
     markdown: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Call:
     name: str
     subject: str
@@ -33,7 +33,7 @@ class Call:
     landed: Sequence[events.Landed]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Remark:
     text: str
 

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.review.keys import Key
 
 QUIET = 0.5
@@ -15,7 +15,7 @@ BURST_GAP = 0.015
 _REPEATS = 3
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Stroke:
     at: float
     """When it arrived, which can be long before it is handled."""
@@ -25,14 +25,14 @@ class Stroke:
     """What it means in the review, if anything."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Act:
     key: Key
     starts_run: bool = False
     """If a word follows, the review goes back to how it was before this."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Typed:
     """Text for the composer."""
 

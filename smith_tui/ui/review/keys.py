@@ -1,13 +1,13 @@
 """The keys of the review, as data that can be listed and rebound."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.composer.keys import Shortcut, actions_by_key
 
 
-@dataclass(frozen=True)
+@frozen
 class Key(Shortcut):
     effect: Literal["moves", "opens", "decides"] = "moves"
     """What "moves" can be undone, so it acts at once. The others first wait to see whether a word follows."""

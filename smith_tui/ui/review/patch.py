@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from rich.segment import Segment
 from textual.strip import Strip
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.syntax import highlight, language_of
 from smith_tui.ui.review.code import Change, changed_line, lay_out, split_end, unchanged_line
@@ -19,7 +20,7 @@ _HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _CHANGES: dict[str, Change] = {"+": "added", "-": "removed"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Line:
     number: int
     change: Change | None

@@ -2,19 +2,19 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, count, repeat
 from typing import Literal, NamedTuple
 
 from smith_tui.model.decisions import Proposal
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.review.code import split_end
 from smith_tui.ui.review.page import Hunk, Page
 from smith_tui.ui.review.review import WHOLE_FILE, Spot
 from smith_tui.workspace.diff import CONTEXT, Difference, split_lines
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Row:
     kind: Literal["note", "output", "blank", "title", "hunk", "line"]
     page: int

@@ -5,10 +5,11 @@ import stat
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.model.changes import FileChange, FileRecord, FileState, StoredState, digest
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.history import git, notes, wording
 from smith_tui.workspace.history.comparing import Changed, Comparison
 from smith_tui.workspace.history.copying import Batch
@@ -23,7 +24,7 @@ _DIFFED_FILE_BYTES = 2 * 2**20
 _NO_COPY = "no copy could be saved"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tracked:
     files: tuple[FileRecord, ...] = ()
     uncovered: tuple[str, ...] = ()

@@ -3,11 +3,12 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FileState, StoredState
 from smith_tui.model.errors import ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.history.history import Gone, History
@@ -28,7 +29,7 @@ _CONFLICT = "Conflict with changes made since in {}. Nothing of them is lost; se
 _BROUGHT = "This deletes what a command copied or moved in from elsewhere, and it may be the only copy: {}."
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reversal:
     changes: ChangeSet
     warnings: tuple[str, ...]
@@ -36,7 +37,7 @@ class Reversal:
     """The paths that could not be restored."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Span:
     """Changes to one file with nobody else's between them."""
 

@@ -8,10 +8,11 @@ import signal
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from smith_tui.model.errors import ToolError
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.globs import compile_glob
 from smith_tui.workspace.limits import MAX_RESULT_BYTES, counted
 from smith_tui.workspace.search import scope as scopes
@@ -23,7 +24,7 @@ from smith_tui.workspace.walk import Entry
 _SCANNER = [sys.executable, "-P", "-m", "smith_tui.workspace.search.scanner"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Query:
     pattern: str
     """A regular expression in ripgrep's syntax, matched against each line."""

@@ -1,8 +1,9 @@
 """What a search finds, and its honest account of what it left out."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
+
+from smith_tui.model.frozen import frozen
 
 Item = TypeVar("Item")
 
@@ -15,7 +16,7 @@ class Line(NamedTuple):
     """False for context."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Found(Generic[Item]):
     root: Path
     """The folder that paths are relative to."""

@@ -3,10 +3,11 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from pathlib import Path
 
+from smith_tui.model.frozen import frozen
 from smith_tui.workspace.limits import MAX_RESULT_BYTES, counted
 from smith_tui.workspace.walk import Entry, Skipped, walk
 
@@ -17,7 +18,7 @@ _BATCH = 2000
 """Entries walked between two chances to cancel."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     given: Path
     root: Path

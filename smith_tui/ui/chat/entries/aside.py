@@ -1,9 +1,9 @@
 """Text that is folded to one line: the model's thinking, and the summary made by a compaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from smith_tui.model.events import Compacted
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.chat.blocks import Block, Line, Page
 from smith_tui.ui.chat.entries.entry import CHARACTERS_A_ROW, Entry
 from smith_tui.ui.chat.markdown.document import Document
@@ -67,7 +67,7 @@ def compaction_title(event: Compacted) -> str:
     return f"{what}: about {event.tokens_before:,} → {event.tokens_after:,} tokens"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Title:
     glyph: str
     title: str
@@ -78,7 +78,7 @@ class _Title:
         return [Line(segments, [page.ink(self.glyph, "faint")], fit="clip")]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Inset:
     block: Block
 

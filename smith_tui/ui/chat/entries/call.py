@@ -3,13 +3,13 @@
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import starmap
 
 from rich.cells import cell_len
 
 from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import CallEnded, CallState, Landed
+from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import ToolResult
 from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, count, in_pieces
 from smith_tui.ui.chat.entries import changes, output
@@ -166,7 +166,7 @@ def printed(result: ToolResult) -> str:
     return f"{text}\n[{count(len(result.images), 'image')}]".lstrip() if result.images else text
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Heading:
     state: str
     name: str
@@ -187,7 +187,7 @@ class _Heading:
         return [Line([name, *subject, gap, *summary], [page.ink(f"{glyph} ", role)], fit="clip")]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Uncut:
     """Lines of a subject, where the heading cannot show all of it."""
 

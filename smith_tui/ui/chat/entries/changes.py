@@ -1,7 +1,6 @@
 """Changes that have landed, as diffs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import starmap
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from rich.segment import Segment
 
 from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import Landed
+from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, count
 from smith_tui.ui.chat.entries.entry import Entry
@@ -95,7 +95,7 @@ def _more(what: str) -> Block:
     return Plain(f"… {what}", "faint", "  ", fit="clip")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _FileName:
     file: FileRecord
 
@@ -104,7 +104,7 @@ class _FileName:
         return [Line([name, *starmap(page.ink, tally(self.file, page.folder))], [_INDENT])]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Patch:
     patch: str
     path: str

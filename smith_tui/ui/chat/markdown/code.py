@@ -1,15 +1,15 @@
 """A run of lines from a code block."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.chat.blocks import Line, Page
 from smith_tui.ui.chat.markdown.margin import NO_MARGIN, Margin
 from smith_tui.ui.drawing.safe import visible
 from smith_tui.ui.drawing.syntax import highlight
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Code:
     source: str
     language: str = ""

@@ -1,10 +1,11 @@
 """The gutter that lists and quotes put beside their content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rich.segment import Segment
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.chat.blocks import Line, Page
 
 _BULLETS = "•◦"
@@ -12,7 +13,7 @@ _TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _COPIED = str.maketrans({"•": "-", "◦": "-", "☐": "- [ ]", "☑": "- [x]"})
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Margin:
     width: int = 0
     marker: str = ""

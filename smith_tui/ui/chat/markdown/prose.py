@@ -1,10 +1,11 @@
 """A short run of Markdown, parsed by markdown-it when it comes into view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.chat.blocks import Line, Page
 from smith_tui.ui.chat.markdown.code import Code, language_in
 from smith_tui.ui.chat.markdown.inline import styled_lines
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Prose:
     source: str
     margin: Margin = NO_MARGIN

@@ -6,6 +6,7 @@ A block ends at a blank line, a list item, a fence or a size limit. No later lin
 import re
 from dataclasses import dataclass, field, replace
 
+from smith_tui.model.frozen import frozen
 from smith_tui.ui.chat.blocks import Block, Gap
 from smith_tui.ui.chat.markdown.code import Code, language_in
 from smith_tui.ui.chat.markdown.margin import Margin, bullet, task_box
@@ -20,7 +21,7 @@ _HEADING = re.compile(r"#{1,6}(?: |$)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+$")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Item:
     """An open list item."""
 
@@ -34,7 +35,7 @@ class _Item:
     number: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Fence:
     mark: str
     indent: int
