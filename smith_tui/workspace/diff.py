@@ -145,26 +145,29 @@ def _compare(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference,
         a, b = a + 1, b + 1
     while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
         a_end, b_end = a_end - 1, b_end - 1
+    # An item that only one side has is a difference for certain, and often there is no other kind.
+    shared = set(old[a:a_end]).intersection(new[b:b_end])
+    while shared and ((a < a_end and old[a] not in shared) or (b < b_end and new[b] not in shared)):
+        a_start, b_start = a, b
+        while a < a_end and old[a] not in shared:
+            a += 1
+        while b < b_end and new[b] not in shared:
+            b += 1
+        yield Difference(a_start, a, b_start, b)
+        while a < a_end and b < b_end and old[a] == new[b]:
+            a, b = a + 1, b + 1
     if a == a_end and b == b_end:
         return
     part = Difference(a, a_end, b, b_end)
-    if _shares_nothing(old, new, part):
+    if not shared or a == a_end or b == b_end:
         yield part
     elif max(a_end - a, b_end - b) <= _WINDOW:
         yield from _exactly(old, new, part)
     elif anchor:
         for each in _between_anchors(old, new, part):
-            if _shares_nothing(old, new, each):
-                yield each
-            else:
-                yield from _compare(old, new, each, anchor=False)
+            yield from _compare(old, new, each, anchor=False)
     else:
         yield from _by_window(old, new, part)
-
-
-def _shares_nothing(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> bool:
-    a, a_end, b, b_end = part
-    return set(old[a:a_end]).isdisjoint(new[b:b_end])
 
 
 def _exactly(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference) -> Iterator[Difference]:

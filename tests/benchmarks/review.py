@@ -32,10 +32,18 @@ def edited(lines, every, name="module.py"):
     return change(source(lines), source(lines, every), name)
 
 
+def swapped(text, every):
+    """The diff's slow case: no line is new."""
+    lines = text.splitlines(keepends=True)
+    lines[::every], lines[1::every] = lines[1::every], lines[::every]
+    return "".join(lines)
+
+
 SIZES = {
     "20 lines": changes(edited(10, 1)),
     "20,000 lines, one hunk": changes(edited(10_000, 1)),
     "20,000 lines, 2,500 hunks": changes(edited(20_000, 8)),
+    "the same, with lines moved": changes(change(source(20_000), swapped(source(20_000), 8))),
     "20,000 lines, a new file": changes(change(None, source(20_000))),
     "200 files": changes(*(edited(100, 50, f"package/module_{n}.py") for n in range(200))),
 }
