@@ -36,7 +36,7 @@ class _Reads:
 
     gate: Gate
     job: Job
-    hides: Callable[[Path], bool]
+    hides: Callable[[Path | str], bool]
 
     async def permit(self, path: Path) -> None:
         await self.gate.permit_read(path, self.job)

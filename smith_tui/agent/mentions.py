@@ -32,7 +32,7 @@ class _Mention:
 class _AskedFor:
     """The user named the file, so only a deny rule stands in the way."""
 
-    hides: Callable[[Path], bool]
+    hides: Callable[[Path | str], bool]
 
     async def permit(self, path: Path) -> None:
         if self.hides(path):

@@ -52,7 +52,7 @@ class Permissions:
         return _rules(self._places.folder, allow, self._settings.deny)
 
     @property
-    def hides(self) -> Callable[[Path], bool]:
+    def hides(self) -> Callable[[Path | str], bool]:
         """Whether a deny rule covers a path."""
         return self.rules.hides
 
@@ -133,9 +133,9 @@ class _InCopy(Permissions):
         return self._main.rules
 
     @property
-    def hides(self) -> Callable[[Path], bool]:
+    def hides(self) -> Callable[[Path | str], bool]:
         hides = self._main.hides
-        return lambda path: hides(self._original(path))
+        return lambda path: hides(self._original(Path(path)))
 
     def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
         match subject:

@@ -29,7 +29,7 @@ class ReadPolicy(Protocol):
     async def permit(self, path: Path) -> None:
         """Return if `path` may be read, after asking if need be, else raise `ToolError`. Links are not yet followed."""
 
-    def hides(self, path: Path) -> bool:
+    def hides(self, path: Path | str) -> bool:
         """Whether a deny rule covers `path`. Called from threads, for every entry that a search passes."""
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ class Policy:
         self.asked.append(path)
 
     def hides(self, path):
-        return path.name in self.denied
+        return Path(path).name in self.denied
 
 
 def view(folder, *denied):

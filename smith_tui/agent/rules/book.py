@@ -70,7 +70,7 @@ class Rules:
                 missing = next((shorten(path, Path(self._folder)) for path in self._paths_not_allowed(subject)), "")
         return Verdict("none", f"{missing} is not allowed by any rule") if missing else Verdict("allow")
 
-    def hides(self, path: Path) -> bool:
+    def hides(self, path: Path | str) -> bool:
         """Whether a search must leave it out."""
         return bool(self._unreadable and self._unreadable.rule_for(self._absolute(path)))
 
@@ -177,8 +177,8 @@ class Rules:
                     widen = parent != self._folder and self._editable.is_ordinary(path)
                     yield suggest.for_path("edit", parent if widen else path, self._folder, whole_folder=widen)
 
-    def _absolute(self, path: Path) -> str:
-        return str(path) if path.is_absolute() else f"{self._folder}/{path}"
+    def _absolute(self, path: Path | str) -> str:
+        return str(path) if str(path).startswith("/") else f"{self._folder}/{path}"
 
 
 def _of(rules: list[Rule], tool: str) -> list[Rule]:

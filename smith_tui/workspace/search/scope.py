@@ -24,16 +24,17 @@ class Scope:
     root: Path
     """`given`, with links followed."""
     project: Path
-    denies: Callable[[Path], bool]
+    denies: Callable[[Path | str], bool]
     skipped: Skipped = field(default_factory=Skipped)
 
     def hides(self, entry: Entry) -> bool:
         """Whether a deny rule covers the entry under any of its names."""
-        path = self.root / entry.path
+        name = entry.path.removesuffix("/")  # as text, since making a `Path` would take longer than all the rest
+        path, as_given = f"{str(self.root).rstrip('/')}/{name}", f"{str(self.given).rstrip('/')}/{name}"
         return (
             self.denies(path)
-            or (self.given != self.root and self.denies(self.given / entry.path))
-            or (entry.is_link and self.denies(Path(os.path.realpath(path))))
+            or (as_given != path and self.denies(as_given))
+            or (entry.is_link and self.denies(os.path.realpath(path)))
         )
 
     async def batches(self, keep: Callable[[Entry], object], *, ignored: bool = False) -> AsyncIterator[list[str]]:
