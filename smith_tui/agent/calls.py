@@ -117,6 +117,8 @@ class Calls:
         action = await job.tool.plan(job.arguments, files)
         if not isinstance(action, Action):
             raise TypeError(f"it returned {type(action).__name__}, not an action")
+        if isinstance(action, Command) and not action.typed and not action.text.strip():
+            raise ToolError("The command is empty.")
         action = await self.plugins.guard(Call(job.call.name, job.arguments, action, self.folder))
         if isinstance(action, ChangeSet):
             self.gate.rule_on(action, job)

@@ -1,6 +1,7 @@
 """`SKILL.md` folders: listed by their descriptions, and loaded when they are wanted."""
 
 import asyncio
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from smith_tui.api import (
     skill_folders,
     tool,
 )
+from smith_tui.plugins._instructions import read_instructions
 from smith_tui.plugins._table import Table
 
 _MAX_DESCRIPTION, _LISTING = 1024, 24_000
@@ -79,18 +81,12 @@ def _find(smith: Smith) -> tuple[dict[str, Skill], list[str]]:
     of_the_user = skill_folders(Path.home(), smith.config_folder, trusted=False)
     for folder in skill_folders(smith.folder, smith.config_folder, smith.trusted):
         for path in sorted(folder.glob("*/SKILL.md")):
+            real = os.path.realpath(path)
+            if smith.is_denied(path) or any(os.path.realpath(skill.path) == real for skill in skills.values()):
+                continue
             try:
-                real = path.resolve()
-                if smith.is_denied(path) or any(skill.path.resolve() == real for skill in skills.values()):
-                    continue
-                # Reading a skill never asks, so a project must not be able to name just any file as one.
-                is_inside = all(each.is_relative_to(smith.folder) for each in (real, path.parent.resolve()))
-                if folder not in of_the_user and not is_inside:
-                    raise SmithError(f"{path} leads out of the project.")
-                fields, _ = read_markdown(real)
-                if not fields.get("description"):
-                    raise SmithError(f'{path} has no "description" between "---" lines at its top.')
-            except (SmithError, OSError, RuntimeError) as error:  # Python 3.11 raises the last for a loop of links
+                fields, _ = read_instructions(path, None if folder in of_the_user else smith.folder, described=True)
+            except SmithError as error:
                 problems.append(f"{error} That skill was skipped.")
                 continue
             name = "-".join((fields.get("name") or path.parent.name).split())[:64]

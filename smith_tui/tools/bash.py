@@ -16,8 +16,6 @@ class BashArguments(Arguments):
     "long output keeps its head and tail and is saved to a file. Start a server with `cmd >log 2>&1 &`.",
 )
 async def bash(arguments: BashArguments, files: FileView) -> Command:
-    if not arguments.command.strip():
-        raise ToolError("The command is empty.")
     if arguments.timeout <= 0:
         raise ToolError("The timeout must be a positive number of seconds, so nothing was run.")
     return Command(arguments.command, files.folder, arguments.timeout)

@@ -86,6 +86,14 @@ async def test_cd_lasts_inside_the_project_and_variables_do_not(project):
     assert bench.results[3].strip() == str(project)
 
 
+async def test_a_notebook_is_read_as_cells_unless_it_is_damaged(project):
+    cell = '{"cell_type": "code", "id": "a", "source": "x = 1", "metadata": {}, "outputs": []}'
+    plant(project, {"n.ipynb": f'{{"nbformat": 4, "metadata": {{}}, "cells": [{cell}]}}', "cut.ipynb": '{"cells": ['})
+    bench = await claude(project, call("Read", file_path="n.ipynb"), call("Read", file_path="cut.ipynb"))
+    assert '<cell id="a" type="code">\nx = 1\n</cell>' in bench.results[0]
+    assert bench.results[1] == '1\t{"cells": ['
+
+
 async def test_long_output_is_cut_and_the_rest_can_be_read_without_asking(project):
     def read_it(request):
         return call("Read", file_path=re.search(r"Full output: (\S+\.log)", said(request))[1], offset=700, limit=1)

@@ -30,10 +30,14 @@ async def test_default_timeout_is_ten_minutes(use):
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [({"command": " "}, "empty"), ({"command": "true", "timeout": 0}, "positive"), ({"timeout": 1}, "command: Field")],
+    [({"command": "true", "timeout": 0}, "positive"), ({"timeout": 1}, "command: Field")],
 )
 async def test_senseless_command_is_refused(use, arguments, words):
     assert words in await use.refusal("bash", **arguments)
+
+
+def test_an_empty_command_is_refused(smith):
+    assert smith.ok(bash(" \n")).results == ["The command is empty."]
 
 
 def test_dot_env_is_never_loaded_and_background_children_end_with_smith(smith):

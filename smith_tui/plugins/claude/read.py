@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import Field
 
 from smith_tui.api import Answer, Arguments, FileView, ToolError, counted, tool, with_notices
-from smith_tui.plugins.claude.cells import read_notebook
 from smith_tui.plugins.claude.pdf import read_pdf
 
 MAX_WHOLE = 256 * 1024
@@ -35,9 +34,10 @@ async def read(arguments: ReadArguments, files: FileView) -> Answer:
     if page.image:
         return Answer(with_notices(page.text, page.notices), "image", images=(page.image,))
     if is_whole and path.suffix == ".ipynb":
-        file = await files.open(arguments.file_path)
-        if cells := await asyncio.to_thread(read_notebook, file):
-            return cells
+        from smith_tui.plugins.notebook.reading import read_cells  # that plugin may be off
+
+        with contextlib.suppress(ToolError):  # of a damaged notebook, the text is what a repair needs
+            return await read_cells(files, arguments.file_path)
     if is_whole and not arguments.allow_large and (size := await asyncio.to_thread(_size, path)) > MAX_WHOLE:
         raise ToolError(
             f"{arguments.file_path} has {size >> 10:,} KB, and a whole file may have {MAX_WHOLE >> 10} KB. "

@@ -19,7 +19,6 @@ class Settings(Table):
 async def setup(smith: Smith) -> None:
     settings = Settings.read(smith.settings, "[plugin.cursor]")
     terminal = Terminal(smith)
-    smith.on_event(lambda event: terminal.forget() if event.type == "switched" else None)
     smith.on_close(terminal.close)
     tools = (
         read_file,

@@ -15,9 +15,9 @@ from smith_tui.api import (
     ToolError,
     counted,
     did_you_mean,
-    read_markdown,
     tool,
 )
+from smith_tui.plugins._instructions import read_instructions
 
 _MOST_RULES = 200
 _PROMPT_CHARACTERS = 64_000
@@ -45,14 +45,11 @@ def read_rules(folder: Path, is_denied: Callable[[Path], bool]) -> tuple[dict[st
     rules = {}
     problems = [f"Only the first {_MOST_RULES} rules in {home} were read."] if len(paths) > _MOST_RULES else []
     for name, path in [*paths.items()][:_MOST_RULES]:
+        if is_denied(path):
+            continue
         try:
-            real = path.resolve()
-            if is_denied(path) or is_denied(real):
-                continue
-            if not real.is_relative_to(folder.resolve()):
-                raise SmithError(f"{path} leads out of the project.")
-            fields, text = read_markdown(path)
-        except (SmithError, OSError, RuntimeError) as error:  # Python 3.11 raises the last for a loop of links
+            fields, text = read_instructions(path, folder)
+        except SmithError as error:
             problems.append(f'The rule "{name}" was left out. {error}')
             continue
         always = path == oldest or fields.get("alwaysApply", "").lower() == "true"

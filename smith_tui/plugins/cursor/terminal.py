@@ -1,23 +1,18 @@
 """run_terminal_cmd: commands that start where the last one ended, or run in the background."""
 
 import asyncio
-import re
-import shlex
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 from pydantic import Field
 
-from smith_tui.api import Answer, Command, FileView, Process, Progress, Smith, Tool, ToolError, tool
+from smith_tui.api import Answer, Command, FileView, Process, Progress, Smith, Tool, tool, with_notices
+from smith_tui.plugins._following_cd import Follower
 from smith_tui.plugins.cursor.reading import Explained
 
 _FIRST_WORDS = 1.5
 """Seconds to wait for a background command, so that one which fails at once is reported as failed."""
 _LAST_WORDS = 4000
 """Characters."""
-_MOVED = re.compile(r"^\[The shell ended in (/.*)\]$", re.MULTILINE)
-_TELL_FOLDER = r"""trap '[ . -ef "$_start" ] || printf "\n[The shell ended in %s]\n" "$(pwd -P)"' EXIT; _start=$PWD"""
 
 
 class RunArguments(Explained):
@@ -28,8 +23,7 @@ class RunArguments(Explained):
 class Terminal:
     def __init__(self, smith: Smith) -> None:
         self._smith = smith
-        self._folders: dict[Path, Path] = {}
-        """Where the next command starts, by the folder that the agent works in."""
+        self._follower = Follower(smith)
         self._watchers: set[asyncio.Task[None]] = set()
 
     def tool(self) -> Tool:
@@ -41,36 +35,21 @@ class Terminal:
             subject=lambda arguments: arguments.command,
         )
         async def run_terminal_cmd(arguments: RunArguments, files: FileView) -> Command:
-            if not arguments.command.strip():
-                raise ToolError("The command is empty.")
-            folder = self._folders.get(files.folder, files.folder)
-            if folder != files.folder and not folder.is_dir():
-                del self._folders[files.folder]
-                raise ToolError(f"Nothing was run: {folder} has gone. The next command starts in {files.folder}.")
+            folder = self._follower.next_folder(files)
             if arguments.is_background:
                 warning = "It keeps running in the background, until it ends or Smith does."
                 return Command(arguments.command, folder, runner=self._start, warnings=(warning,))
-            return Command(arguments.command, folder, runner=partial(self._run, files.folder))
+            return Command(arguments.command, folder, runner=self._run)
 
         return run_terminal_cmd
-
-    def forget(self) -> None:
-        self._folders.clear()
 
     def close(self) -> None:
         for watcher in self._watchers:
             watcher.cancel()
 
-    async def _run(self, project: Path, command: Command, progress: Progress) -> Answer:
-        script = f"{_TELL_FOLDER}; eval -- {shlex.quote(command.text)}"
-        answer = await self._smith.run_command(replace(command, text=script), progress, tracked=False)
-        if moves := _MOVED.findall(answer.text):
-            folder = Path(moves[-1])
-            if ".." in folder.parts or not folder.is_relative_to(project):
-                self._folders.pop(project, None)
-                return replace(answer, text=f"{answer.text.rstrip()}\n[The next command starts in {project}]")
-            self._folders[project] = folder
-        return answer
+    async def _run(self, command: Command, progress: Progress) -> Answer:
+        answer, notice = await self._follower.run(command, progress)
+        return replace(answer, text=with_notices(answer.text, [notice]))
 
     async def _start(self, command: Command, progress: Progress) -> Answer:
         process = self._smith.spawn(command)

@@ -3,7 +3,7 @@
 from smith_tui.api import Smith
 from smith_tui.plugins._table import Table
 from smith_tui.plugins.notebook.editing import claude_notebook_edit, notebook_edit
-from smith_tui.plugins.notebook.reading import as_cells, claude_notebook_read, notebook_read
+from smith_tui.plugins.notebook.reading import claude_notebook_read, notebook_read
 from smith_tui.plugins.notebook.showing import for_review
 
 
@@ -13,4 +13,3 @@ def setup(smith: Smith) -> None:
     for plain, claude in ((notebook_read, claude_notebook_read), (notebook_edit, claude_notebook_edit)):
         smith.add_tool(plain)
         smith.add_tool(claude, dialect="claude", replaces=plain.name)
-    smith.after_call(as_cells)

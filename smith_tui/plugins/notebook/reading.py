@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from smith_tui.api import Answer, Arguments, Call, FileView, Image, ToolError, counted, load_image, tool
+from smith_tui.api import Answer, Arguments, FileView, Image, ToolError, counted, load_image, tool
 from smith_tui.plugins.notebook.document import Cell, Notebook, joined
 from smith_tui.plugins.notebook.showing import cut, for_model, outputs_of
 
@@ -30,26 +30,15 @@ class ClaudeReadArguments(CellArguments):
 
 @tool("notebook_read", _DESCRIPTION, subject=lambda arguments: arguments.path)
 async def notebook_read(arguments: ReadArguments, files: FileView) -> Answer:
-    return await _read(files, arguments.path, arguments.cell_id)
+    return await read_cells(files, arguments.path, arguments.cell_id)
 
 
 @tool("NotebookRead", _DESCRIPTION, subject=lambda arguments: arguments.notebook_path)
 async def claude_notebook_read(arguments: ClaudeReadArguments, files: FileView) -> Answer:
-    return await _read(files, arguments.notebook_path, arguments.cell_id)
+    return await read_cells(files, arguments.notebook_path, arguments.cell_id)
 
 
-async def as_cells(call: Call, answer: Answer) -> Answer | None:
-    """Claude expects cells from `Read`. That call has succeeded, so the file may be read."""
-    name = getattr(call.arguments, "file_path", "") if call.name == "Read" else ""
-    if answer.is_error or not name.endswith(".ipynb"):
-        return None
-    try:
-        return await asyncio.to_thread(lambda: _page((call.folder / name).read_bytes(), name, ""))
-    except (OSError, ToolError):  # its text is what a repair needs
-        return None
-
-
-async def _read(files: FileView, path: str, cell_id: str) -> Answer:
+async def read_cells(files: FileView, path: str, cell_id: str = "") -> Answer:
     await files.read(path, limit=1)  # From now on, a change on disk makes the file stale.
     file = await files.open(path)
     assert file.state

@@ -7,7 +7,7 @@ from smith_tui.api import Action, Call, Command, Smith, SmithError, ToolError
 from smith_tui.plugins.sandbox.guard import Guard
 from smith_tui.plugins.sandbox.leaving import offer_ways_out
 from smith_tui.plugins.sandbox.mechanisms import choose
-from smith_tui.plugins.sandbox.options import read_options
+from smith_tui.plugins.sandbox.options import Options
 from smith_tui.plugins.sandbox.overlay import find_overlay
 from smith_tui.plugins.sandbox.scratch import Scratch, remove
 
@@ -26,7 +26,7 @@ def setup(smith: Smith) -> None:
     # First of all: a plugin whose setup fails is set aside, and only its guards stay.
     smith.before_call(confine)
     try:
-        options = read_options(smith.settings, smith.folder)
+        options = Options.read(smith.settings, "[plugin.sandbox]")
     except SmithError as error:
         problem = str(error)
         raise SmithError(f"{problem} Until that is put right, commands are refused.") from None

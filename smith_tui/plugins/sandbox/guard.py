@@ -115,7 +115,7 @@ class Guard:
                     self._scratch = Scratch(self._smith.data_folder)
                 except OSError as error:
                     raise ToolError(f"It has no temporary folder: {error}.") from None
-            self._chosen = self._chosen or choose(self._scratch, self._options.mechanism)
+            self._chosen = self._chosen or choose(self._scratch, self._options.mechanism or "")
             return self._chosen
 
     def _prepare(self, folder: Path, wants_network: bool) -> _Prepared:
@@ -127,7 +127,8 @@ class Guard:
             return _Prepared(mechanism.wrap(policy), self._overlays[folder], mechanism.shortfall)
 
     def _policy(self, folder: Path, network: bool) -> Policy:
-        return policy_for(folder, self._options.writable, self._smith.own_folders, self._hidden.find(folder), network)
+        writable = self._options.writable_from(self._smith.folder)
+        return policy_for(folder, writable, self._smith.own_folders, self._hidden.find(folder), network)
 
     def _cannot_start(self, error: ToolError) -> ToolError:
         self._tell(f"The sandbox cannot start, so commands are refused. {error}")

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from smith_tui.api import Arguments, Call, Command, FileView, Smith, ToolError, tool
+from smith_tui.api import Arguments, Call, Command, FileView, Smith, tool
 from smith_tui.plugins.sandbox.options import Options
 
 _WAYS_OUT = {
@@ -27,8 +27,6 @@ class _Arguments(Arguments):
     "refuses.",
 )
 async def unsandboxed_bash(arguments: _Arguments, files: FileView) -> Command:
-    if not arguments.command.strip():
-        raise ToolError("The command is empty.")
     return Command(arguments.command, files.folder, arguments.timeout)
 
 

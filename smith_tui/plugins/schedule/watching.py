@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from smith_tui.api import Answer, Command, Process, Progress, Smith, ToolError
+from smith_tui.api import Answer, Command, Process, Progress, Smith
 from smith_tui.plugins.schedule.agenda import Agenda
 
 MAX_REPORTS = 50
@@ -21,8 +21,6 @@ def watch(agenda: Agenda, smith: Smith, command: Command, description: str) -> C
         await asyncio.sleep(0)  # once it has begun, cancelling it ends the process too
         return Answer(f"Watching as job {number}. Its output will come as messages.", f"job {number}")
 
-    if not command.text.strip():
-        raise ToolError("The command is empty.")
     warning = f"It keeps running for up to {command.timeout:g} s, and what it prints starts turns."
     return replace(command, runner=start, warnings=(warning,))
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from smith_tui.api import Smith, SmithError, read_markdown
+from smith_tui.api import Smith, SmithError
+from smith_tui.plugins._instructions import read_instructions
 
 _SAME_TOOLS = (
     {"read", "read_file", "view_image"},
@@ -51,22 +52,18 @@ def read_kinds(smith: Smith) -> tuple[dict[str, Kind], list[str]]:
     of_the_user = [Path.home() / ".claude", smith.config_folder]
     for folder in (*of_the_user, smith.folder / ".claude", *[smith.folder / ".smith"] * smith.trusted):
         for path in sorted((folder / "agents").glob("*.md")):
+            if smith.is_denied(path):
+                continue
             try:
-                if smith.is_denied(path):
-                    continue
-                if folder not in of_the_user and not path.resolve().is_relative_to(smith.folder):
-                    raise SmithError(f"{path} leads out of the project.")
-                kind = _read(path)
+                kind = _read(path, None if folder in of_the_user else smith.folder)
                 kinds[kind.name] = kind
-            except (SmithError, OSError, RuntimeError) as error:  # Python 3.11 raises the last for a loop of links
+            except SmithError as error:
                 problems.append(f"{error} That type of agent was skipped.")
     return kinds, problems
 
 
-def _read(path: Path) -> Kind:
-    fields, text = read_markdown(path)
-    if not fields.get("description"):
-        raise SmithError(f'{path} has no "description" between "---" lines at its top.')
+def _read(path: Path, project: Path | None) -> Kind:
+    fields, text = read_instructions(path, project, described=True)
     model = fields.get("model", "")
     return Kind(
         (fields.get("name") or path.stem).lower(),

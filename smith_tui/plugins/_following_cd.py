@@ -1,0 +1,58 @@
+"""Fresh shells that each start where the last one ended, as some dialects promise."""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from smith_tui.api import Answer, Command, Event, FileView, Progress, Smith, ToolError
+
+_MAY_MOVE = re.compile(r"\b(?:cd|pushd|popd|source|eval)\b|(?:^|[\s;&|])\.\s")
+# The shell reports on a descriptor that was opened outside any sandbox, and that no script is likely to use.
+_OPEN_REPORT = 'exec "$@" 219>"$0"'
+_REPORT = "trap '{ builtin pwd -P >&219; } 2>/dev/null' EXIT; "
+
+
+class Follower:
+    def __init__(self, smith: Smith) -> None:
+        self._smith, self._folder = smith, smith.folder
+        smith.on_event(self._hear)
+
+    def next_folder(self, files: FileView) -> Path:
+        if self._smith.nested:
+            return files.folder
+        if self._folder != files.folder and not self._folder.is_dir():
+            gone, self._folder = self._folder, files.folder
+            raise ToolError(f"The shell's folder, {gone}, is gone, so nothing was run. It is now {files.folder}.")
+        return self._folder
+
+    async def run(self, command: Command, progress: Progress) -> tuple[Answer, str]:
+        """Its result, and a sentence for the model if it ended in another folder."""
+        run = partial(self._smith.run_command, progress=progress, tracked=False)
+        if not _MAY_MOVE.search(command.text):
+            return await run(command), ""
+        with tempfile.NamedTemporaryFile(prefix="smith-folder-") as report:
+            wrap = (shutil.which("bash") or "/bin/bash", "-c", _OPEN_REPORT, report.name, *command.wrap)
+            answer = await run(replace(command, text=_REPORT + command.text, wrap=wrap))
+            ended_in = os.fsdecode(await asyncio.to_thread(report.read, 8192)).removesuffix("\n")
+        answer = replace(answer, text=answer.text.replace(_REPORT, ""))  # a syntax error quotes the line
+        return answer, self._follow(command.folder, Path(ended_in or command.folder))
+
+    def _follow(self, start: Path, end: Path) -> str:
+        if end == start:
+            return ""
+        if self._smith.nested:
+            return f"In a subagent cd does not last: the next command starts in {start}."
+        if end.is_relative_to(self._smith.folder):
+            self._folder = end
+            return f"The next command starts in {end}."
+        self._folder = self._smith.folder
+        return f"A cd out of the project does not last: the next command starts in {self._folder}."
+
+    def _hear(self, event: Event) -> None:
+        if event.type in ("switched", "rewound"):
+            self._folder = self._smith.folder
