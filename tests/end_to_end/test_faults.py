@@ -24,7 +24,8 @@ AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 els
 
 
 def left_in(folder):
-    return [each.info for each in psutil.process_iter(["cwd", "cmdline"]) if each.info["cwd"] == str(folder)]
+    found = (each.info for each in psutil.process_iter(["cwd", "cmdline", "name", "status", "ppid"]))
+    return [each for each in found if each["cwd"] == str(folder)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It sets the limits of another process, as only Linux can.")

@@ -68,9 +68,9 @@ def said(request):
 
 def eventually(condition, timeout=PATIENCE):
     deadline = time.monotonic() + timeout
-    while not condition() and time.monotonic() < deadline:
+    while not (holds := condition()) and time.monotonic() < deadline:
         time.sleep(0.02)
-    return bool(condition())
+    return bool(holds)
 
 
 def running(pid):
