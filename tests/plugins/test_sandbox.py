@@ -59,6 +59,13 @@ async def test_writes_stay_in_the_project_and_a_private_folder(mechanism, smith,
     assert bench.results[1] == "t\n"
 
 
+async def test_more_folders_can_be_made_writable(mechanism, smith, project):
+    smith.configure(f'[plugin.sandbox]\nmechanism = "{mechanism}"\nwritable = ["~/cache"]\n')
+    (smith.home / "cache").mkdir()
+    await boxed(project, bash("touch ~/cache/kept ~/refused"))
+    assert ((smith.home / "cache/kept").exists(), (smith.home / "refused").exists()) == (True, False)
+
+
 async def test_there_is_no_network_unless_it_is_allowed(mechanism, smith, project):
     with site(lambda _: (200, {}, "reached")) as (port, requests):
         get = bash(f"exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3")
@@ -176,6 +183,7 @@ def test_t_then_y_lands_the_kept_hunks_without_running_it_again(overlay, smith):
         screen.review("Rehearsal", "hunk 1 of 2")
         shown = screen.text
         screen.press("]")
+        screen.see("hunk 2 of 2")
         screen.press(" ")
         screen.see("keep hunk")
         screen.answer("y")
