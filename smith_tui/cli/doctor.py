@@ -16,6 +16,7 @@ from smith_tui.model.events import Notice
 from smith_tui.model.requests import Endpoint
 from smith_tui.plugins.sandbox import diagnose
 from smith_tui.providers.addresses import roots, shown
+from smith_tui.providers.advice import SMALL_WINDOW
 from smith_tui.providers.keys import find_key
 from smith_tui.settings.keys import stored_keys
 from smith_tui.settings.load import load
@@ -23,7 +24,6 @@ from smith_tui.settings.places import Places
 from smith_tui.ui.drawing.safe import visible
 
 Finding = tuple[Literal["✓", "!", "✗"], str, str]
-_SMALL_WINDOW = 16_000
 
 
 def examine(places: Places, flags: Mapping[str, Any]) -> int:
@@ -94,8 +94,8 @@ async def _provider(assistant: Assistant) -> AsyncIterator[Finding]:
     size = f"{window:,} tokens of context" if window else "context size unknown; --context-window states it"
     if model.id not in served:
         yield "!", "model", f"{model.id} is not in the server's list, which has {', '.join([*served][:5]) or 'nothing'}"
-    elif window and window < _SMALL_WINDOW:
-        yield "!", "model", f"{model.id} has only {size}. Start the server with {_SMALL_WINDOW:,} or more."
+    elif window and window < SMALL_WINDOW:
+        yield "!", "model", f"{model.id} has only {size}. Start the server with {SMALL_WINDOW:,} or more."
     else:
         yield "✓", "model", f"{model.id}, {size}"
 

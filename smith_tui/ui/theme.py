@@ -11,7 +11,7 @@ from rich.errors import StyleSyntaxError
 from rich.style import Style
 from textual.theme import Theme as TextualTheme
 
-from smith_tui.model.errors import SmithError
+from smith_tui.model.errors import SmithError, did_you_mean
 from smith_tui.ui.roles import COLORS, ROLES, TOKENS, WITHOUT_COLOR
 
 DEFAULT = "smith-dark"
@@ -193,10 +193,7 @@ def _check_keys(table: dict[str, Any], known: Collection[str], kind: str) -> Non
 
 
 def _suggest(word: str, known: list[str]) -> str:
-    import difflib  # not needed for the first paint
-
-    near = difflib.get_close_matches(word, known, n=1)
-    return f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(known)}."
+    return did_you_mean(word, known, f"Choose from: {', '.join(known)}.")
 
 
 def _for_css(color: str) -> str:

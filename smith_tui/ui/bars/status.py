@@ -86,5 +86,6 @@ def git_branch(folder: Path) -> str:
                 git = parent / git.read_text().removeprefix("gitdir:").strip()
             if (git / "HEAD").is_file():
                 head = (git / "HEAD").read_text().strip()
-                return head.removeprefix("ref: refs/heads/")[:40] if head.startswith("ref:") else head[:7]
+                branch = head.removeprefix("ref: refs/heads/")[:40] if head.startswith("ref:") else head[:7]
+                return "" if branch == ".invalid" else branch  # a repository whose refs are in reftable's format
     return ""

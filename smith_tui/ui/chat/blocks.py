@@ -86,7 +86,3 @@ def in_pieces(text: str) -> list[str]:
     """Long text as runs of lines, so that only those in view are laid out."""
     lines = text.replace("\r\n", "\n").split("\n")
     return ["\n".join(lines[start : start + _BLOCK_LINES]) for start in range(0, len(lines), _BLOCK_LINES)]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -11,6 +11,7 @@ from smith_tui.ui.review.review import Spot
 from smith_tui.ui.review.scrolling import Place, downward, end
 from smith_tui.ui.review.session import Passage, Session
 from smith_tui.ui.review.viewer import Viewer
+from smith_tui.workspace.limits import counted
 
 _MARGIN = 2
 _MAX_FILES = 8
@@ -73,7 +74,7 @@ def _beyond(viewer: Viewer, last: Place | None, width: int) -> list[Segment]:
     final = len(viewer.rows) - 1
     if last is None or (last.row == final and last == end(viewer.sheet, final)):
         return []
-    more = labels.counted(final - last.row, "more line") if last.row < final else "more"
+    more = counted(final - last.row, "more line") if last.row < final else "more"
     is_urgent = viewer.review.pages[0].is_listing or last.row < viewer.rows.page_starts[0]
     sign = Segment(f" ↓ {more} below ", viewer.theme.style("warning strong" if is_urgent else "muted"))
     border = viewer.theme.style("border")

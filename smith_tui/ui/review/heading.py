@@ -9,6 +9,7 @@ from smith_tui.ui.drawing.wrap import shorten
 from smith_tui.ui.review import labels
 from smith_tui.ui.review.session import Session
 from smith_tui.ui.theme import Theme
+from smith_tui.workspace.limits import counted
 
 _MAX_WHY = 500
 
@@ -26,7 +27,7 @@ def summary(session: Session, width: int, focused: bool) -> list[Segment]:
     left, position = title(session.proposal, theme, focused), ""
     if review.files:
         added, removed = (sum(page.kept_counts[side] for page in pages) for side in (0, 1))
-        left += [Segment(f" · {labels.counted(len(pages), 'file')}{' ·' if added or removed else ''}", muted)]
+        left += [Segment(f" · {counted(len(pages), 'file')}{' ·' if added or removed else ''}", muted)]
         left += labels.counts(added, removed, theme)
         hunks = [len(page.hunks) for page in pages]
         position = f"hunk {min(sum(hunks[: row.page]) + row.hunk + 1, sum(hunks)):,} of {sum(hunks):,}"
@@ -37,7 +38,7 @@ def summary(session: Session, width: int, focused: bool) -> list[Segment]:
     if dropped := sum(len(page.dropped) for page in pages):
         left.append(Segment(f" · {dropped:,} {labels.dropped_word(session.proposal.landed)}", theme.style("warning")))
     if review.comments:
-        left.append(Segment(f" · {labels.counted(len(review.comments), 'comment')}", theme.style("accent")))
+        left.append(Segment(f" · {counted(len(review.comments), 'comment')}", theme.style("accent")))
     return labels.spread(left, [Segment(position, muted)], width, Segment(" "))
 
 

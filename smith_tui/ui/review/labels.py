@@ -18,10 +18,6 @@ _DEFINITION = re.compile(
 _DEFINITION_REACH = 300
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def counts(added: int, removed: int, theme: Theme) -> list[Segment]:
     parts = [(added, "+", "added"), (removed, "−", "removed")]
     return [Segment(f" {sign}{number:,}", theme.style(role)) for number, sign, role in parts if number]

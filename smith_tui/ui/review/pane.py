@@ -50,12 +50,6 @@ class ReviewPane(Widget, can_focus=True):
 
     DEFAULT_CSS = files(__package__).joinpath("review.tcss").read_text()
 
-    class Opened(Message):
-        pass
-
-    class Closed(Message):
-        pass
-
     class HintsChanged(Message):
         pass
 
@@ -96,7 +90,6 @@ class ReviewPane(Widget, can_focus=True):
         self._wants_focus = True
         self._decided.clear()
         self.display = True
-        self.post_message(self.Opened())
         try:
             with ExitStack() as unpainted:
                 unpainted.enter_context(self.app.batch_update())
@@ -178,7 +171,6 @@ class ReviewPane(Widget, can_focus=True):
             self._leftovers.release(proposal.source)
         self._box.show(None)
         self.display = False
-        self.post_message(self.Closed())
         self._announce_hints()
 
     def _hand_back(self, pieces: list[str]) -> None:

@@ -11,11 +11,12 @@ from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import CallEnded, CallState, Landed
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import ToolResult
-from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, count, in_pieces
+from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, in_pieces
 from smith_tui.ui.chat.entries import changes, output
 from smith_tui.ui.chat.entries.entry import Entry
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import plain, shorten
+from smith_tui.workspace.limits import counted
 
 STATES = {
     "writing": ("◌", "faint", ""),
@@ -163,7 +164,7 @@ class Call(Entry):
 def printed(result: ToolResult) -> str:
     """A result as people read it."""
     text = output.as_printed(result.text) if result.name.lower() in _SHELLS else result.text.rstrip()
-    return f"{text}\n[{count(len(result.images), 'image')}]".lstrip() if result.images else text
+    return f"{text}\n[{counted(len(result.images), 'image')}]".lstrip() if result.images else text
 
 
 @frozen

@@ -10,9 +10,10 @@ from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import Landed
 from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
-from smith_tui.ui.chat.blocks import Block, Line, Page, Plain, count
+from smith_tui.ui.chat.blocks import Block, Line, Page, Plain
 from smith_tui.ui.chat.entries.entry import Entry
 from smith_tui.ui.drawing.safe import one_line
+from smith_tui.workspace.limits import counted
 
 _PREVIEWED_FILES, _LISTED_FILES = 3, 8
 _PREVIEW_LINES = 14
@@ -47,7 +48,7 @@ class Changes(Entry):
 
 
 def title(landed: Landed) -> str:
-    return _TITLES[landed.cause] + (f": {count(len(landed.files), 'file')}" if landed.files else "")
+    return _TITLES[landed.cause] + (f": {counted(len(landed.files), 'file')}" if landed.files else "")
 
 
 def diffs(landed: Landed, expanded: bool, named: bool = True) -> list[Block]:
@@ -62,7 +63,7 @@ def diffs(landed: Landed, expanded: bool, named: bool = True) -> list[Block]:
         elif file.patch and len(files) <= _PREVIEWED_FILES:
             blocks += _preview(file, _PREVIEW_LINES if len(files) == 1 else _PREVIEW_LINES * 2 // 3)
     if unlisted := len(landed.files) - len(files):
-        blocks.append(_more(count(unlisted, "more file")))
+        blocks.append(_more(counted(unlisted, "more file")))
     return blocks + [Plain(sentence, "warning", "  ! ", "    ", "warning") for sentence in landed.uncovered]
 
 
@@ -88,7 +89,7 @@ def _preview(file: FileRecord, most: int) -> list[Block]:
     shown = lines[: most - 1] if lines[most - 1].startswith("@@") else lines[:most]
     unseen = file.added + file.removed - sum(line.startswith(("+", "-")) for line in shown)
     patch = _Patch("\n".join(shown) + "\n", file.path)
-    return [patch, _more(count(unseen, "more changed line"))] if unseen > 0 else [patch]
+    return [patch, _more(counted(unseen, "more changed line"))] if unseen > 0 else [patch]
 
 
 def _more(what: str) -> Block:

@@ -2,7 +2,8 @@
 
 import re
 
-from smith_tui.ui.chat.blocks import Block, Fit, Plain, count, in_pieces
+from smith_tui.ui.chat.blocks import Block, Fit, Plain, in_pieces
+from smith_tui.workspace.limits import counted
 
 # Colours, cursor movement and erasing, and a sequence still cut short. Any other escape stays, to be shown as text.
 _STYLING = re.compile(r"\x1b\[[0-9;:?]*[A-HJKSTfhlmsu]|\x1b\(B|\x1b(?:\[[0-9;:?]*)?\Z")
@@ -32,7 +33,7 @@ def ending(text: str, lines: int, earlier: int = 0) -> list[Block]:
     if hidden <= 1 and not earlier:
         return [quoted(text, "clip")]
     last = "\n".join(text.rsplit("\n", lines)[-lines:])
-    return [quoted(f"… {count(max(hidden, earlier), 'earlier line')}", "clip", "faint"), quoted(last, "clip")]
+    return [quoted(f"… {counted(max(hidden, earlier), 'earlier line')}", "clip", "faint"), quoted(last, "clip")]
 
 
 def quoted(text: str, fit: Fit, role: str = "muted") -> Block:

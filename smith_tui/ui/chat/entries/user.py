@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from smith_tui.ui.chat.blocks import Block, Plain, count, in_pieces
+from smith_tui.ui.chat.blocks import Block, Plain, in_pieces
 from smith_tui.ui.chat.entries.entry import CHARACTERS_A_ROW, Entry
+from smith_tui.workspace.limits import counted
 
 _FOLD_LINES, _FOLD_CHARACTERS = 16, 1600
 _SHOWN_LINES, _SHOWN_CHARACTERS = 8, 600
@@ -21,7 +22,7 @@ class Prompt(Entry):
             text = "\n".join(text[:_SHOWN_CHARACTERS].split("\n")[:_SHOWN_LINES]).rstrip()
             lines = self._text.count("\n", len(text))
             footer.append(
-                f"… {count(lines, 'more line') if lines else count(len(self._text) - len(text), 'more character')}"
+                f"… {counted(lines, 'more line') if lines else counted(len(self._text) - len(text), 'more character')}"
             )
         if self._attached:
             footer.append(f"+ {', '.join(self._attached)}")
