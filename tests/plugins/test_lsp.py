@@ -73,9 +73,9 @@ async def test_the_protocols_less_usual_ways(smith, project):
     configure(smith, sys.executable, SERVER)
     (result,) = (await played(project, edit("shop.py", ("sum", "max")))).results
     heard = [json.loads(line) for line in (smith.home / "heard").read_text().splitlines()]
-    methods = [each["method"].removeprefix("textDocument/") for each in heard if "method" in each]
+    methods = [each["method"].split("/")[1] for each in heard if "textDocument/" in each.get("method", "")]
     assert "Not checked" not in result
-    assert methods[3:9] == ["didOpen", "diagnostic", "diagnostic", "didChange", "didSave", "diagnostic"]
+    assert methods == ["didOpen", "diagnostic", "diagnostic", "didChange", "didSave", "diagnostic"]
     assert {each["params"]["identifier"] for each in heard if "diagnostic" in each.get("method", "")} == {"lint"}
     assert {each["id"]: each["error"]["code"] for each in heard if "error" in each} == {
         "malformed": -32602,
