@@ -79,7 +79,7 @@ class ActivityLine(LineView):
     def follow(self, event: events.Event) -> None:
         before = self.activity.doing
         self.activity.follow(event, time.monotonic())
-        if self.activity.doing != before:
+        if bool(self.activity.doing) != bool(before):  # other changes wait for the spinner's next tick
             self._changed()
 
     def begin(self, doing: str) -> None:

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from smith_tui.model.events import Event, Saved
     from smith_tui.ui.chat.transcript import Transcript
 
-_STREAMED = ("text_delta", "thinking_delta", "call_delta", "call_output")
+_AT_ONCE = ("user", "turn_ended", "notice")
+"""With a reply that ends in no call, these are what the user waits for. All else is painted a frame at a time."""
 _FRAME_SECONDS = 1 / 25
 _PULL_SECONDS = 0.04
 
@@ -77,7 +78,7 @@ class ChatPane(LineView):
 
     def show(self, event: "Event") -> None:
         self._transcript.apply(event)
-        if event.type not in _STREAMED:
+        if event.type in _AT_ONCE or (event.type == "reply" and not event.message.calls):
             self._paint_soon()
         elif not self._next_frame:
             # Not `set_timer`, which never fires if its delay is over before its task starts.

@@ -79,7 +79,7 @@ def parse_options() -> argparse.Namespace:
     add("--smith", metavar="CMD", help="command that starts Smith")
     add("--only", type=choice_of(list(peers.RECIPES)), help="programs, comma-separated; --smith always adds Smith")
     add("--scenario", type=choice_of(list(SCENARIOS)), default=list(SCENARIOS), help=",".join(SCENARIOS))
-    add("--runs", type=int, help="runs per scenario (default: 3 for launch, otherwise 1)")
+    add("--runs", type=int, help="runs per scenario (default: 9 for launch, 3 for tools, otherwise 1)")
     add("--turns", type=int, default=200, help="turns in the long conversation")
     add("--patience", type=float, default=20, help="seconds to wait for any one step")
     add("--json", action="store_true", help="print every run as JSON instead of a table of medians")

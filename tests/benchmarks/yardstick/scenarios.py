@@ -146,11 +146,11 @@ def flood(trial: Trial) -> None:
 
 # Each scenario with its default number of runs.
 SCENARIOS: dict[str, tuple[Callable[[Trial], None], int]] = {
-    "launch": (launch, 3),
+    "launch": (launch, 9),
     "idle": (idle, 1),
     "stream": (stream, 1),
     "long": (long, 1),
-    "tools": (tools, 1),
+    "tools": (tools, 3),
     "interrupt": (interrupt, 1),
     "prompt": (prompt, 1),
     "flood": (flood, 1),

@@ -108,7 +108,7 @@ async def test_only_what_is_in_view_is_laid_out_and_the_cache_is_bounded(monkeyp
 
 
 async def test_a_burst_of_deltas_is_a_few_frames_with_no_layout_and_no_timer_left():
-    async with chat_on_screen(said("hi")) as (app, pilot):
+    async with chat_on_screen(said("hi")) as (app, _):
         frames, layouts = [], app.chat._layout_updates
         app.chat.draw = lambda *size, real=app.chat.draw: frames.append(1) or real(*size)
         for _ in range(500):
@@ -118,8 +118,7 @@ async def test_a_burst_of_deltas_is_a_few_frames_with_no_layout_and_no_timer_lef
         assert len(frames) <= 2
         assert app.chat._layout_updates == layouts
         app.chat.show(CallState("1", "bash", "make", "running"))
-        await pilot.pause()
-        assert any(timer._task and not timer._task.done() for timer in app.chat._timers)
+        await until(lambda: any(timer._task and not timer._task.done() for timer in app.chat._timers))
         app.chat.show(ended("1", "bash", ""))
         await until(lambda: not any(timer._task and not timer._task.done() for timer in app.chat._timers))
 
