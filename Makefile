@@ -5,13 +5,19 @@ PEERS ?= .venv/peers
 
 RELEASES ?= rich 13.0.0 14.0.0  pyparsing 3.0.9 3.2.0  pywin32-ctypes 0.2.0 0.2.3
 
-.PHONY: run test check faults counterparts peers bench bench-scale screenshots replay local-model sdks
+.PHONY: run test test-as-user snapshots check faults counterparts peers bench bench-scale screenshots replay local-model sdks
 
 run: .venv/installed ## Open Smith; pass flags as ARGS="--demo"
 	@$(BIN)/smith $(ARGS)
 
 test: .venv/ready ## Run the tests
 	$(BIN)/pytest -n auto $(ARGS)
+
+test-as-user: .venv/ready ## As root on Linux: run the tests that root skips, as an ordinary user in a user namespace
+	unshare --user --map-user=1000 --map-group=1000 $(BIN)/pytest -m not_root $(ARGS)
+
+snapshots: .venv/ready ## Update tests/snapshots/ from the real app
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n auto tests/snapshots $(ARGS)
 
 check: .venv/semantic ## Lint, types and the direction of imports
 	$(BIN)/ruff check .

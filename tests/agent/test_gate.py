@@ -55,7 +55,7 @@ async def test_nothing_is_written_before_the_decision(project):
 
     async with assistant(project, write("f"), answers=[look_first]) as bench:
         await bench.say()
-    assert (project / "f").read_text() == "new\n"
+    assert (len(bench.proposals), (project / "f").read_text()) == (1, "new\n")
 
 
 async def test_edits_of_one_reply_are_stacked_in_one_review(project):

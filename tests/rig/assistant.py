@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import inspect
 
+import pytest
+
 from rig.scripted_model import ScriptedModel
 from rig.smith import PATIENCE, script, tool_results
 from smith_tui.agent import archive
@@ -35,18 +37,18 @@ class Bench:
     def __init__(self, assistant, requests, answers):
         self.assistant, self.agent, self.conversation = assistant, assistant.agent, assistant.conversation
         self.requests, self.answers = requests, list(answers or ())
-        self.events, self.proposals = [], []
+        self.events, self.proposals, self.raised = [], [], []
         assistant.conversation.listeners.append(self.events.append)
         self.choices, self.questions, self.status, self.panels = [], [], {}, {}
         assistant.gate.reviewer = assistant.plugins.frontend = None if answers is None else self
 
     async def choose(self, question, options, many, other):
         self.questions.append((question, list(options), many, other))
-        return self.choices.pop(0)
+        return self._next_choice(question)
 
     async def ask(self, question, default):
         self.questions.append((question, default))
-        return self.choices.pop(0)
+        return self._next_choice(question)
 
     def set_status(self, plugin, text):
         self.status[plugin] = text
@@ -56,8 +58,24 @@ class Bench:
 
     async def review(self, proposal):
         self.proposals.append(proposal)
-        answer = self.answers.pop(0)(proposal)
-        return await answer if inspect.isawaitable(answer) else answer
+        with self._noting_failure():
+            assert self.answers, f"No answer was scripted for {proposal}"
+            answer = self.answers.pop(0)(proposal)
+            return await answer if inspect.isawaitable(answer) else answer
+
+    def _next_choice(self, question):
+        with self._noting_failure():
+            assert self.choices, f"No choice was scripted for {question!r}"
+            return self.choices.pop(0)
+
+    @contextlib.contextmanager
+    def _noting_failure(self):
+        """Smith turns an error into a failed call and goes on, so the test would not see it."""
+        try:
+            yield
+        except (Exception, pytest.fail.Exception) as error:
+            self.raised.append(error)
+            raise RuntimeError("The scripted user failed.") from error
 
     async def say(self, text="go"):
         await self.assistant.say(text)
@@ -77,7 +95,10 @@ class Bench:
 
 @contextlib.asynccontextmanager
 async def assistant(project, *replies, answers=None, resume=None, setup=None, **flags):
-    """`answers` are functions from a proposal to a decision. Without them, nobody is there to ask."""
+    """`answers` are functions from a proposal to a decision. Without them, nobody is there to ask.
+
+    What an answer or a reply raises is raised again when the block ends.
+    """
     with ScriptedModel(script(replies)) as model:
         places = Places.of(project)
         flags = {"provider": "openai-chat", "base_url": model.url, "model": "scripted", **flags}
@@ -89,6 +110,8 @@ async def assistant(project, *replies, answers=None, resume=None, setup=None, **
             yield bench
         finally:
             await bench.assistant.close()
+            if bench.raised:
+                raise bench.raised[0]
 
 
 async def played(project, *replies, mode="auto", **options):

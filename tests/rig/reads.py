@@ -1,14 +1,13 @@
 """A `FileView` with no gate behind it."""
 
 import asyncio
-import os
 from pathlib import Path
 
 import pytest
 
 from smith_tui.workspace.view import FileView
 
-not_root = pytest.mark.skipif(os.geteuid() == 0, reason="permissions do not stop root")
+not_root = pytest.mark.not_root
 
 
 class Policy:
