@@ -1,7 +1,10 @@
-"""The rules of one .gitignore file."""
+"""What git ignores: by .gitignore files, a repository's info/exclude, and the user's global file."""
 
 import os
 import re
+import subprocess
+import zlib
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,10 +14,13 @@ from smith_tui.workspace.disk import open_regular
 from smith_tui.workspace.globs import translate
 from smith_tui.workspace.text import decode, with_lf
 
+IGNORE_FILE = ".gitignore"
+_GIT_TIMEOUT = 5
+
 
 @frozen
 class Ignores:
-    """All rules as two alternations, last rule first, so that a long file costs two matches an entry.
+    """One file's rules as two alternations, last rule first, so that a long file costs two matches an entry.
 
     Each alternative ends in an empty group, whose name is the rule's line number.
     """
@@ -22,20 +28,84 @@ class Ignores:
     _by_name: re.Pattern[str]
     _by_path: re.Pattern[str]
     _negated: frozenset[int]
-
-    @classmethod
-    def read(cls, path: Path) -> "Ignores | None":
-        try:
-            with open_regular(path) as file:
-                return _parse(file.read(2**20))
-        except (OSError, ToolError):
-            return None
+    checksum: int
 
     def verdict(self, path: str, name: str) -> bool | None:
         """Whether an entry is ignored, or None if no rule speaks of it. A folder's path and name end in a slash."""
         matches = self._by_name.fullmatch(name), self._by_path.fullmatch(path)
         lines = [int(match.lastgroup[1:]) for match in matches if match and match.lastgroup]
         return max(lines) not in self._negated if lines else None
+
+
+Layers = tuple[tuple[int, Ignores], ...]
+"""The rules in force, strongest first, each with the length of the absolute path of the folder that it governs."""
+
+
+def is_ignored(path: str, name: str, layers: Layers) -> bool:
+    """`path` is absolute. A folder's path and name end in a slash."""
+    for length, rules in layers:
+        if (verdict := rules.verdict(path[length:], name)) is not None:
+            return verdict
+    return False
+
+
+def layers_in(folder: Path, outer: Layers) -> Layers:
+    """The rules in a folder, given those that reach it from above. A repository starts afresh."""
+    files = [folder / IGNORE_FILE]
+    if os.path.lexists(folder / ".git"):
+        files, outer = [*files, *_exclude_files(folder)], ()
+    length = len(os.path.join(folder, ""))
+    return (*((length, _parse(data)) for data in map(_read, files) if data), *outer)
+
+
+def layers_above(root: Path, project: Path) -> Layers | None:
+    """The rules that reach `root` from the top of its repository or, without one, `project`. None if they ignore it."""
+    folders = [root, *root.parents]
+    outermost = project if project in folders else root
+    top = next((folder for folder in folders if os.path.lexists(folder / ".git")), outermost)
+    layers: Layers = ()
+    for folder in reversed(folders[: folders.index(top)]):
+        layers = layers_in(folder.parent, layers)
+        if is_ignored(f"{folder}/", f"{folder.name}/", layers):
+            if not project.is_relative_to(folder):
+                return None
+            layers = ()  # The project lies in an ignored folder of some outer repository, but has rules of its own.
+    return layers
+
+
+def _exclude_files(top: Path) -> tuple[Path, Path]:
+    """In a submodule or a linked worktree `.git` is a file that names git's folder, and a worktree's names another."""
+    git = top / (_named_in(top / ".git").removeprefix("gitdir: ") or ".git")
+    common = git / _named_in(git / "commondir")
+    home = Path.home()
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git")
+    configs = (common / "config", git / "config.worktree", home / ".gitconfig", usual / "config")
+    configured = _configured_excludes(git, tuple((path, _read(path)) for path in configs))
+    return common / "info/exclude", usual / "ignore" if configured is None else top / configured
+
+
+@lru_cache(maxsize=256)
+def _configured_excludes(git: Path, configs: object) -> str | None:
+    """Git is asked, since its settings can include others. `configs` has it asked again once they change."""
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        asking = ("git", f"--git-dir={git}", "config", "--null", "--path", "--get", "core.excludesFile")
+        value = subprocess.check_output(
+            asking, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd="/", timeout=_GIT_TIMEOUT
+        )
+        return os.fsdecode(value.removesuffix(b"\0"))
+    return None
+
+
+def _named_in(path: Path) -> str:
+    return os.fsdecode(_read(path).strip())
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with open_regular(path) as file:
+            return file.read(2**20)
+    except (OSError, ValueError, ToolError):
+        return b""
 
 
 @lru_cache(maxsize=256)
@@ -57,7 +127,7 @@ def _parse(data: bytes) -> Ignores:
         if rule.startswith("!"):
             negated.add(number)
     names, paths = (re.compile("|".join(reversed(rules)), re.DOTALL) for rules in (by_name, by_path))
-    return Ignores(names, paths, frozenset(negated))
+    return Ignores(names, paths, frozenset(negated), zlib.crc32(data))
 
 
 def _compiles(source: str) -> bool:

@@ -24,13 +24,14 @@ def files(root, **options):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
-def test_walk_leaves_out_just_what_git_does(project):
+def test_walk_leaves_out_just_what_git_does(project, home):
     plant(project, TREE)
     subprocess.run(["git", "init", "-q"], cwd=project, check=True)
 
     @settings(max_examples=200)
-    @given(RULES, RULES, RULES)
-    def check(top, inner, excluded):
+    @given(RULES, RULES, RULES, RULES)
+    def check(top, inner, excluded, everywhere):
+        plant(home, {".config/git/ignore": everywhere})
         plant(project, {".gitignore": top, "a/.gitignore": inner, ".git/info/exclude": excluded})
         listed = subprocess.check_output(["git", "ls-files", "-oz", "--exclude-standard"], cwd=project, text=True)
         assert files(project) == sorted(set(listed.split("\0")) & TREE.keys())

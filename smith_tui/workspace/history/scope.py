@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from smith_tui.workspace.ignores import Ignores
+from smith_tui.workspace.ignores import IGNORE_FILE as IGNORE_FILE
+from smith_tui.workspace.ignores import Layers, is_ignored, layers_above, layers_in
 
-IGNORE_FILE = ".gitignore"
 _ALWAYS_IGNORED = frozenset({".git", ".hg", ".jj", ".svn", ".venv", "__pycache__", "node_modules"})
 
 
@@ -20,32 +20,26 @@ class Scope:
     """Absolute, ending in a slash."""
     above: "Scope | None"
     key: int = 1
-    """Differs once a .gitignore here or above has changed."""
+    """Differs once the rules here or above have changed."""
     ignores_all: bool = False
     """The folder is ignored, and is entered only for files that git tracks."""
 
     @cached_property
-    def rules(self) -> tuple[tuple[int, Ignores], ...]:
-        """Innermost first, each with the length of the path of its folder. A repository starts afresh."""
-        names = [name for name in (IGNORE_FILE, ".git/info/exclude") if os.path.exists(self.folder + name)]
-        own = tuple((len(self.folder), rules) for name in names if (rules := Ignores.read(Path(self.folder, name))))
-        return own + self.above.rules if self.above and not os.path.lexists(self.folder + ".git") else own
+    def rules(self) -> Layers:
+        folder = Path(self.folder)
+        return layers_in(folder, self.above.rules if self.above else layers_above(folder, folder) or ())
 
     def ignores(self, name: str, is_folder: bool) -> bool:
         if self.ignores_all or name in _ALWAYS_IGNORED:
             return True
         name += "/" * is_folder
-        for length, rules in self.rules:
-            if (verdict := rules.verdict(self.folder[length:] + name, name)) is not None:
-                return verdict
-        return False
+        return is_ignored(self.folder + name, name, self.rules)
 
 
 class Scopes:
     """Paths are relative to the project."""
 
     def __init__(self, project: Path, store: Path) -> None:
-        self._project = project
         self._root = os.path.join(project, "")
         self._shallow = is_home_or_above(project)
         self._own = {str(store), str(store.parent)}
@@ -60,27 +54,22 @@ class Scopes:
                 path = path.rpartition("/")[0]
 
     def enter(self, above: Scope | None, path: str, rules_stamp: int | None) -> Scope:
-        if above is None:
-            return Scope(self._root, self._outer, hash((1, rules_stamp or 0)))
+        if above is None or (rules_stamp is not None and os.path.lexists(f"{self._root}{path}.git")):
+            # Here rules come from files that the survey does not see.
+            scope = Scope(self._root + path, above, ignores_all=self._is_forced(above, path))
+            scope.key = hash((above.key if above else 0, *(rules.checksum for _, rules in scope.rules)))
+            return scope
         key = above.key if rules_stamp is None else hash((above.key, rules_stamp))
-        forced = bool(self._tracked) and path[:-1] in self._tracked
-        return Scope(self._root + path, above, key, forced and above.ignores(os.path.basename(path[:-1]), True))
+        return Scope(self._root + path, above, key, self._is_forced(above, path))
 
     def ignores(self, scope: Scope, path: str, is_folder: bool) -> bool:
         if is_folder and (self._shallow or self._root + path in self._own):
             return True
         return path not in self._tracked and scope.ignores(path.rpartition("/")[2], is_folder)
 
-    @cached_property
-    def _outer(self) -> Scope | None:
-        """The rules from the top of an enclosing repository down, unless they ignore the project itself."""
-        folders = [self._project, *self._project.parents]
-        top = next((index for index, folder in enumerate(folders) if os.path.lexists(folder / ".git")), 0)
-        scope: Scope | None = None
-        for folder in reversed(folders[:top]):
-            scope = Scope(os.path.join(folder.parent, ""), scope)
-            scope = None if scope.ignores(folder.name, True) else scope
-        return scope
+    def _is_forced(self, above: Scope | None, path: str) -> bool:
+        """Whether a folder is ignored, and entered only for the files in it that git tracks."""
+        return above is not None and path[:-1] in self._tracked and above.ignores(os.path.basename(path[:-1]), True)
 
 
 def is_home_or_above(folder: Path) -> bool:
