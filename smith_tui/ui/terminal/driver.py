@@ -15,6 +15,7 @@ from textual.geometry import Size
 from textual.message import Message
 
 from smith_tui.ui.terminal import background
+from smith_tui.ui.terminal.bursts import Bursts
 from smith_tui.ui.terminal.input import InputReader
 from smith_tui.ui.terminal.modes import Modes
 from smith_tui.ui.terminal.output import Output
@@ -34,7 +35,7 @@ class TerminalDriver(Driver):
         """Also false if the terminal has never said."""
         self._title = ""
         self._taken: tuple[Modes, Output] | None = None
-        self._reader = InputReader()
+        self._reader, self._bursts = InputReader(), Bursts()
         self._waiting: asyncio.TimerHandle | None = None
         self._early: list[Message] | None = []
         for number in _ENDING_SIGNALS:
@@ -66,7 +67,7 @@ class TerminalDriver(Driver):
         self.write(background.QUERY + self._title)
         if os.environ.get("TERM_PROGRAM") != "Apple_Terminal":  # which prints a part of this query
             self.write("\x1b[?2026$p")
-        self._reader = InputReader()
+        self._reader, self._bursts = InputReader(), Bursts()
         self._receive(modes.typed_ahead)
 
     def disable_input(self) -> None:
@@ -128,9 +129,13 @@ class TerminalDriver(Driver):
     def _receive(self, data: bytes) -> None:
         if self._waiting:
             self._waiting.cancel()
-        self._deliver(self._reader.feed(data))
-        if patience := self._reader.patience:
-            self._waiting = self._loop.call_later(patience, lambda: self._deliver(self._reader.give_up()))
+        now = self._loop.time()
+        self._deliver(self._bursts.feed(self._reader.feed(data), now))
+        if patience := self._reader.patience or self._bursts.patience:
+            self._waiting = self._loop.call_later(patience, self._give_up)
+
+    def _give_up(self) -> None:
+        self._deliver([*self._bursts.release(), *self._reader.give_up()])
 
     def _deliver(self, messages: list[Message]) -> None:
         for message in messages:

@@ -36,12 +36,26 @@ def logged(project):
 
 def test_keys_from_before_the_first_paint_arrive_in_order_and_replies_do_not(start, logged):
     with start(light=True) as terminal:
-        terminal.send("one\rtwo")
+        terminal.send("one\r")
+        logged(terminal, "sent 'one'")
+        terminal.send("two")
         terminal.wait_for("› two")
-        terminal.send("\x1b[0;;20320:22909:20320:22909:20320:22909u/$\rthree\r\x1b")
+        terminal.send("\x1b[0;;20320:22909:20320:22909:20320:22909u/$\r\x1b")
         assert {"light True", "sent 'one'", "sent 'two你好你好你好/$'"} < set(logged(terminal, "escape"))
         terminal.send("你好")
         terminal.wait_until(lambda: terminal.cursor == (6, 0))
+
+
+def test_paste_without_brackets_is_sent_only_by_a_later_enter(start, logged):
+    with start() as terminal:
+        terminal.wait_for("ready")
+        terminal.send("one\r!two\rthree\r")
+        terminal.wait_for("three")
+        terminal.send("\r")
+        terminal.wait_until(lambda: "three" not in terminal.text())
+        terminal.send("end\r")
+        sent = [line for line in logged(terminal, "sent 'end'") if line.startswith("sent")]
+    assert [line.replace("\\n'", "'") for line in sent] == ["sent 'one\\n!two\\nthree'", "sent 'end'"]
 
 
 def test_long_paste_into_an_unfocused_window_is_one_chip(start, logged):

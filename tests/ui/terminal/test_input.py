@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from textual import events
 
 from smith_tui.ui.terminal.background import guess_light
+from smith_tui.ui.terminal.bursts import Bursts
 from smith_tui.ui.terminal.input import MAX_PASTE, InputReader
 
 SENTENCE = "请把重试的间隔改成可以配置的，谢谢"
@@ -61,6 +62,33 @@ def test_invalid_utf8_becomes_a_replacement_character():
 def test_paste_is_one_event_whatever_it_holds():
     for paste, empty, key in both_ways("\x1b[200~é\r\x1b[A\x1b[I\x03\x1b[201~\x1b[200~\x1b[201~x"):
         assert (paste.text, empty.text, key.key) == ("é\r\x1b[A\x1b[I\x03", "", "x")
+
+
+@pytest.mark.parametrize(
+    ("reads", "gap", "arrives"),
+    [
+        (["a\r!b\rc"], 0, [["a\r!b\rc"]]),
+        (["!a\r\n\tb\r\n"], 0, [["!a\r\n\tb\r\n"]]),
+        (["\r!a\r"], 0, [["\r!a\r"]]),
+        (["a\rb\x0c\r!c\r"], 0, [["a\rb\r!c\r"]]),
+        (["!a\r", "b", "\r"], 0.03, [["!a\rb\r"]]),
+        (["a\rb", "\r", "y"], 0.1, [["a\rb\ry"]]),
+        (list("a\r!b\r"), 0.001, ["a", ["\r!b\r"]]),
+        (["ab\r"], 0, list("ab\r")),
+        (["a", "\r"], 0.001, list("a\r")),
+        (list("a\rb\r"), 0.02, list("a\rb\r")),
+        (["a\r", "b\r"], 0.1, list("a\rb\r")),
+        (["a\rb", "\r"], 0.2, [["a\rb"], "\r"]),
+        (["\x1b[200~a\x1b[201~\rb"], 0, [["a"], "\r", "b"]),
+    ],
+)
+def test_lines_that_come_faster_than_typing_are_one_paste(reads, gap, arrives):
+    reader, bursts, messages = InputReader(), Bursts(), []
+    for number, data in enumerate(reads):
+        messages += bursts.feed(reader.feed(data.encode()), number * gap)
+        messages += bursts.release() if bursts.patience and gap > bursts.patience else []
+    messages += bursts.release()
+    assert [[each.text] if isinstance(each, events.Paste) else each.character for each in messages] == arrives
 
 
 def test_endless_paste_does_not_fill_the_memory():
