@@ -8,23 +8,44 @@ import contextlib
 import os
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from smith_tui.workspace import warden
 
 _GRACE = 0.2
 """Seconds between SIGTERM and SIGKILL: enough for git to remove its lock."""
+_RESET = signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}
+"""`Popen` resets those two itself."""
 _started: dict[int, "subprocess.Popen[bytes]"] = {}
 
 
 def start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     """Start a program in a session of its own. `options` are those of `Popen`."""
     warden.summon()
-    leader = subprocess.Popen(argv, start_new_session=True, **options)
+    with _default_signals():
+        leader = subprocess.Popen(argv, start_new_session=True, **options)
     adopt(leader)
     return leader
+
+
+@contextlib.contextmanager
+def _default_signals() -> Iterator[None]:
+    """A program inherits blocked and ignored signals, as from `nohup` or `&`, but a handler becomes the default."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    ignored = [number for number in _RESET if on_main_thread and signal.getsignal(number) is signal.SIG_IGN]
+    for number in ignored:
+        signal.signal(number, lambda *_: None)
+    blocked = signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        for number in ignored:
+            # While SIGCHLD is ignored, no exit status is kept.
+            signal.signal(number, signal.SIG_DFL if number == signal.SIGCHLD else signal.SIG_IGN)
 
 
 def adopt(leader: "subprocess.Popen[bytes]") -> None:

@@ -1,6 +1,10 @@
+import signal
+import sys
+
 import pytest
 
-from rig.smith import bash, eventually, running
+from rig.assistant import played
+from rig.smith import bash, call, eventually, running
 
 
 @pytest.mark.parametrize(
@@ -50,3 +54,29 @@ def test_dot_env_is_never_loaded_and_background_children_end_with_smith(smith):
 def test_smith_outlives_its_folder(smith):
     run = smith.ok(bash('rmdir "$PWD"'), bash("echo next"))
     assert f"{smith.project}, no longer exists" in run.results[1]
+
+
+SIGNALS = (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGUSR1)
+UNUSUAL = f"""exec {sys.executable} -c 'from signal import *
+print([*pthread_sigmask(SIG_BLOCK, ()), *(n for n in {[*map(int, SIGNALS)]} if getsignal(n) == SIG_IGN)], "unusual")'"""
+
+
+@pytest.mark.parametrize(
+    ("dialect", "reply"),
+    [
+        ("pi", bash(UNUSUAL)),
+        ("codex", call("exec_command", cmd=UNUSUAL)),
+        ("codex", call("exec_command", cmd=UNUSUAL, tty=True)),
+    ],
+)
+async def test_command_starts_with_no_signal_ignored_or_blocked(project, dialect, reply):
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in SIGNALS}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+    try:
+        bench = await played(project, reply, dialect=dialect)
+        assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    assert "[] unusual" in bench.results[0]
