@@ -3,11 +3,14 @@
 import asyncio
 import contextlib
 import itertools
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import field
 from pathlib import Path
 
 from smith_tui.agent import feedback
+from smith_tui.agent.awareness import Awareness, Run, end_time
 from smith_tui.agent.gate import Gate, Landing, Refused
 from smith_tui.agent.job import Job
 from smith_tui.agent.plugins import Call, Plugins
@@ -47,6 +50,7 @@ class Calls:
     gate: Gate
     plugins: Plugins
     folder: Path
+    _runs: deque[Run] = field(default_factory=lambda: deque(maxlen=500))
 
     async def run(self, jobs: Sequence[Job], tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
         """Every job ends, once, even if this is cancelled."""
@@ -113,8 +117,10 @@ class Calls:
         assert job.tool
         job.show("running")
         reads = _Reads(self.gate, job, self.gate.permissions.hides)
-        files = FileView(self.folder, reads, {**job.conversation.seen, **seen}, pending)
+        awareness = Awareness(job.conversation, tuple(self._runs))
+        files = FileView(self.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses)
         action = await job.tool.plan(job.arguments, files)
+        job.missed = files._missed
         if not isinstance(action, Action):
             raise TypeError(f"it returned {type(action).__name__}, not an action")
         if isinstance(action, Command) and not action.typed and not action.text.strip():
@@ -198,7 +204,7 @@ class Calls:
             job.settle(Answer("" if notes else planned.report or "Done.", summary))
             for path in landed.keys() & paths:
                 before = _digest(proposed[path].before)
-                if job.conversation.seen.get(str(path), before) == before:
+                if job.conversation.seen.get(str(path), before) == before and path not in job.missed:
                     # The model knows what it proposed. Where the user shaped that, it must read before it overwrites.
                     job.seen[str(path)] = _digest(proposed[path].after)
 
@@ -208,6 +214,9 @@ class Calls:
                 job.settle(
                     await self.plugins.amend(Call(job.call.name, job.arguments, action, self.folder), job.answer)
                 )
+            if isinstance(action, Command) or (isinstance(action, ExternalCall) and action.ask):
+                command = action.text if isinstance(action, Command) else action.detail
+                self._runs.append(Run(job.conversation, job.started, await end_time(), command, job.answer.text))
         job.end()
 
     @contextlib.contextmanager

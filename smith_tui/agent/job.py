@@ -1,8 +1,10 @@
 """One tool call on its way to its one result."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
+from smith_tui.agent.awareness import file_time
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.tool import Tool
 from smith_tui.model.actions import Answer
@@ -37,9 +39,15 @@ class Job:
     status: Status = "stopped"
     feedback: str = ""
     seen: dict[str, str] = field(default_factory=dict)
+    missed: set[Path] = field(default_factory=set)
+    """Files that it was planned on, and that hold a change which the model has not seen."""
+    started: float = 0
+    """When it last began to run, by the clock of files."""
     ended: bool = False
 
     def show(self, state: Literal["queued", "running", "reviewing", "preparing"]) -> None:
+        if state == "running":
+            self.started = file_time()
         self.conversation.emit(CallState(self.call.id, self.call.name, self.subject, state))
 
     def progress(self, text: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from smith_tui.agent.unknown_arguments import refuse_extras, refuse_unknown
 from smith_tui.model.actions import Action, Answer
 from smith_tui.model.changes import ChangeSet
 from smith_tui.model.errors import ToolError
@@ -21,7 +22,7 @@ _FREEFORM_SCHEMA = {"type": "object", "properties": {"input": {"type": "string"}
 
 
 class Arguments(BaseModel):
-    """A tool's arguments. `null` means absent, and unknown ones are ignored."""
+    """A tool's arguments. `null` means absent. A call with an unknown one is refused, unless `extra` is configured."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=False)
 
@@ -71,14 +72,17 @@ class Tool:
         if self._arguments is None:
             if not isinstance(data.get("input"), str):
                 raise ToolError(f'{self.name} takes one string, "input". Nothing was run.')
+            refuse_extras(self.name, {name: value for name, value in data.items() if name != "input"}, ["input"])
             return data["input"]
         if isinstance(self._arguments, dict):
             return data
         try:
-            return self._arguments.model_validate(data)
+            parsed = self._arguments.model_validate(data)
         except ValidationError as error:
             faults = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'arguments'}: {e['msg']}" for e in error.errors()[:5])
             raise ToolError(f"Invalid arguments for {self.name} ({faults}). Nothing was run.") from None
+        refuse_unknown(self.name, data, parsed)
+        return parsed
 
 
 def tool(

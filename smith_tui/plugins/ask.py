@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from smith_tui.api import Answer, Arguments, ExternalCall, FileView, Progress, Smith, tool
 from smith_tui.plugins._table import Table
@@ -15,12 +15,18 @@ _DESCRIPTION = (
 _UNANSWERED = "The user gave no answer, or nobody is there. Go on by your own judgement, and say what you assumed."
 
 
-class Option(Arguments):
+class _Shown(Arguments):
+    """An extra, such as a preview or an id, cannot turn a question into another."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Option(_Shown):
     label: str = Field(min_length=1)
     description: str = ""
 
 
-class Question(Arguments):
+class Question(_Shown):
     question: str
     options: list[Option] = Field(min_length=1, max_length=20)
     multi_select: bool = Field(False, alias="multiSelect")
@@ -38,7 +44,7 @@ class AskArguments(Arguments):
     questions: list[Question] = Field(min_length=1, max_length=4)
 
 
-class ClaudeArguments(Arguments):
+class ClaudeArguments(_Shown):
     questions: list[HeadedQuestion] = Field(min_length=1, max_length=4)
 
 

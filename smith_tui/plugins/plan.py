@@ -16,6 +16,7 @@ from smith_tui.api import (
     tool,
 )
 from smith_tui.plugins._table import Table
+from smith_tui.plugins._unlisted import Unlisted
 
 _ENTER = "Start planning: explore without changing anything, then propose a plan. For large or unclear tasks."
 _EXIT = "Show the user your plan. They may comment, edit it, approve or reject it. Approval ends planning."
@@ -27,6 +28,7 @@ _PLANNING = (
 
 class PlanArguments(Arguments):
     plan: str = Field(min_length=1, description="All of it, in Markdown: the steps, the files, and how to check it")
+    allowed_prompts: Unlisted = Field(None, alias="allowedPrompts")
 
 
 class Planning:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import stat
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -42,19 +42,25 @@ class FileView:
         policy: ReadPolicy,
         seen: Mapping[str, str] | None = None,
         pending: Sequence[FileChange] = (),
+        misses: Callable[[Path, bytes, str | None], bool] = lambda path, data, last_seen: last_seen is not None,
     ) -> None:
-        """`seen` maps real paths to digests of what the model last saw. `open` finds the result of `pending`."""
+        """`seen` maps real paths to digests of what the model last saw. `open` finds the result of `pending`.
+
+        Of content that is not in `seen`, `misses` tells whether it holds a change that the model does not know of.
+        """
         self.folder = folder
         self.saw: dict[str, str] = {}
         """What this call showed the model, in the form of `seen`."""
-        self._policy = policy
+        self._missed: set[Path] = set()
+        """The opened files that hold such a change."""
+        self._policy, self._misses = policy, misses
         self._seen = {} if seen is None else seen
         self._pending = tuple(pending)
 
     def after(self, *changes: FileChange) -> "FileView":
         """A view in which `open` finds these changes made, to plan one on top of another."""
-        view = FileView(self.folder, self._policy, self._seen, (*self._pending, *changes))
-        view.saw = self.saw
+        view = FileView(self.folder, self._policy, self._seen, (*self._pending, *changes), self._misses)
+        view.saw, view._missed = self.saw, self._missed
         return view
 
     def resolve(self, path: str) -> Path:
@@ -161,7 +167,10 @@ class FileView:
         # The model knows its own pending changes, so what counts is whether it saw what they started from.
         origin = changes[0].before if changes else state
         stale = last_seen is not None and all(s and digest(s.data) != last_seen for s in (origin, state))
-        return File(name, real, state, seen=bool(last_seen or changes), stale=stale, _link=link)
+        missed = bool(origin and (stale or last_seen is None) and self._misses(real, origin.data, last_seen))
+        if missed:
+            self._missed.add(real)
+        return File(name, real, state, bool(last_seen or changes), stale or missed, link, missed)
 
     def _check_room(self, name: str, real: Path) -> None:
         """Refuse a new file where a file is in the way of its folders, or a folder is planned."""

@@ -70,8 +70,6 @@ def _changes(section: Section, file: File, to: File | None) -> tuple[FileChange,
         if section.kind == "Delete":
             return (file.delete(),)
         if section.kind == "Add":
-            if file.state and file.stale:
-                raise ToolError(f'{file.name} has changed since you last saw it. Look at it, and use "Update File".')
             return (file.with_text("".join(f"{line}\n" for line in section.added)),)
         text = file.text
     except ToolError as error:
@@ -79,9 +77,9 @@ def _changes(section: Section, file: File, to: File | None) -> tuple[FileChange,
     spans = splices(file.name, text, section.chunks)
     try:
         change = file.splice(*spans)
+        return file.move(to, change) if to else (change,)
     except ToolError as error:
         raise fault(section.number, str(error)) from None
-    return file.move(to, change) if to else (change,)
 
 
 def _report(sections: list[Section], changes: list[FileChange]) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from smith_tui.api import Arguments, ChangeSet, Command, FileView, ToolError
+from smith_tui.plugins._unlisted import Unlisted
 from smith_tui.plugins.codex.apply_patch import files_of, plan_patch
 from smith_tui.plugins.codex.heredoc import find_patch
 
@@ -21,6 +22,7 @@ class Launch(Arguments):
         "use_default", description="require_escalated asks to leave the sandbox, if any"
     )
     justification: str = Field("", description="Why it must leave the sandbox")
+    prefix_rule: Unlisted = None
 
 
 async def plan(text: str, launch: Launch, files: FileView, shell: str = "") -> Command | ChangeSet:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from smith_tui.api import Answer, Command, FileView, Process, Progress, Smith, Tool, tool, with_notices
 from smith_tui.plugins._following_cd import Follower
+from smith_tui.plugins._unlisted import Unlisted
 from smith_tui.plugins.cursor.reading import Explained
 
 _FIRST_WORDS = 1.5
@@ -18,6 +19,7 @@ _LAST_WORDS = 4000
 class RunArguments(Explained):
     command: str
     is_background: bool = Field(False, description="For servers and whatever else does not end by itself")
+    require_user_approval: Unlisted = None
 
 
 class Terminal:

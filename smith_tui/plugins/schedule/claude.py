@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from smith_tui.api import Answer, Arguments, Command, ExternalCall, FileView, Smith, Tool, ToolError, tool
+from smith_tui.plugins._unlisted import Unlisted
 from smith_tui.plugins.schedule import plain, timers, watching
 from smith_tui.plugins.schedule.agenda import Agenda
 
@@ -11,12 +12,14 @@ class CronArguments(Arguments):
     cron: str = Field(description="Five fields, in local time")
     prompt: str = Field(min_length=1)
     recurring: bool = True
+    durable: Unlisted = None
 
 
 class MonitorArguments(Arguments):
     description: str
     command: str
     timeout_ms: float = Field(300_000, gt=0, allow_inf_nan=False, description="At most 1800000")
+    persistent: Unlisted = None
 
 
 class WakeArguments(Arguments):
@@ -24,6 +27,7 @@ class WakeArguments(Arguments):
     delay: float = Field(60, alias="delaySeconds", allow_inf_nan=False, description="60 to 3600")
     prompt: str = ""
     stop: bool = Field(False, description="Cancel the wake-up instead")
+    noop: Unlisted = None
 
 
 def tools(agenda: Agenda, smith: Smith) -> tuple[Tool, ...]:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from smith_tui.api import Arguments, ExternalCall, FileView, Smith, tool
 from smith_tui.plugins._table import Table
+from smith_tui.plugins._unlisted import Unlisted
 from smith_tui.plugins.subagents.kinds import read_kinds
 from smith_tui.plugins.subagents.running import Errand, Runner
 
@@ -30,6 +31,10 @@ class AgentArguments(Task):
 class ClaudeArguments(Task):
     subagent_type: str = "general"
     isolation: Literal["worktree"] | None = Field(None, description=_ISOLATED)
+    name: Unlisted = None
+    model: Unlisted = None
+    effort: Unlisted = None
+    run_in_background: Unlisted = None
 
 
 async def setup(smith: Smith) -> None:

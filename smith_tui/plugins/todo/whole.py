@@ -1,6 +1,6 @@
 """The tools that replace the whole list: `todo_write`, `TodoWrite` and `update_plan`."""
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from smith_tui.api import Answer, Arguments, FileView, Smith, Tool, tool
 from smith_tui.plugins.todo.checklist import Checklist, Item, Status
@@ -12,6 +12,8 @@ _DESCRIPTION = (
 
 
 class Todo(Arguments):
+    model_config = ConfigDict(extra="ignore")  # models add an id or a priority, which a list can do without
+
     content: str
     status: Status
 

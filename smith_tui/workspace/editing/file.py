@@ -28,9 +28,11 @@ class File:
     seen: bool
     """Whether the model has been shown this file before."""
     stale: bool
-    """Whether the content has changed since."""
+    """Whether the content has changed since or, if it was never shown, was changed by others during this turn."""
     _link: tuple[Path, FileState] | None = None
     """The link that it was opened through."""
+    _missed: bool = False
+    """It is stale, and neither the model's own command did that nor has one printed the file since."""
 
     @cached_property
     def text(self) -> str:
@@ -43,10 +45,8 @@ class File:
         """Replace everything. Refused if that would overwrite content that the model has not seen."""
         # The model is never shown a CRLF, so one that it writes is meant.
         change = self._rewritten(text, restyle="\r\n" not in text)
-        if self.stale and change.after != change.before:
-            raise ToolError(
-                f"{self.name} has changed since you last saw it, so nothing was written. Read it again first."
-            )
+        if change.after != change.before:
+            self._refuse_if_missed()
         return change
 
     def edited(self, text: str) -> FileChange:
@@ -79,10 +79,17 @@ class File:
         edits = (change,) if change else ()
         if to.path == self.path:
             return edits
+        if not to._link:
+            to._refuse_if_missed()
         path, before = to._link or (to.path, to.state)
         if change and not self._link:
             return leaving, FileChange(path, before, change.after, leaving.path, change.note)
         return *edits, leaving, FileChange(path, before, leaving.before, leaving.path)
+
+    def _refuse_if_missed(self) -> None:
+        if self._missed:
+            since = "since you last saw it" if self.seen else "during this turn"
+            raise ToolError(f"{self.name} has changed {since}, so nothing was written. Read it again first.")
 
     @cached_property
     def _decoded(self) -> Decoded:
