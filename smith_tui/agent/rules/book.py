@@ -121,15 +121,13 @@ class Rules:
             return ""
         try:
             reach = reach_of(command.text)
+            texts = {text for words in reach.commands for text in spellings(words)} | {" ".join(command.text.split())}
+            for rule, pattern in self._unrunnable:
+                if any(map(pattern.matches, texts)):
+                    return f"the rule {rule.text} denies it"
+            return self._why_file_denied(reach.files(command.folder)) if guards_files else ""
         except TooTangled:
-            return "it is nested too deeply to check against the deny rules"
-        texts = {text for words in reach.commands for text in spellings(words)}
-        if self._unrunnable:
-            texts.add(" ".join(command.text.split()))
-        for rule, pattern in self._unrunnable:
-            if any(map(pattern.matches, texts)):
-                return f"the rule {rule.text} denies it"
-        return self._why_file_denied(reach.files(command.folder)) if guards_files else ""
+            return "it is nested too deeply, or its patterns reach too many files, to check against the deny rules"
 
     def _judge_command(self, text: str) -> Verdict:
         allows_all = any(rule.pattern is None for rule in _of(self._allow, "bash"))

@@ -152,7 +152,7 @@ class DeniedFiles:
             if (base := real(pattern.base)) != pattern.base:
                 yield rule, pattern, base
         for base in {pattern.base for _, pattern in self._patterns}:
-            for entry in islice(_entries(base), MAX_LINK_SEARCH):
+            for entry in islice(entries_under(base), MAX_LINK_SEARCH):
                 if entry.is_symlink() and (denying := self._rule_by_name(entry.path)):
                     yield denying, None, real(entry.path)
 
@@ -170,7 +170,8 @@ def _spellings(pattern: str) -> tuple[str, ...]:
     return (pattern, f".{pattern}") if pattern.startswith("/") else (pattern,)
 
 
-def _entries(top: str) -> Iterator[os.DirEntry[str]]:
+def entries_under(top: str) -> Iterator[os.DirEntry[str]]:
+    """Nearest first."""
     folders = deque([top])
     while folders:
         with suppress(OSError, ValueError), os.scandir(folders.popleft()) as entries:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from smith_tui.agent.rules.inline_scripts import AWKS, SEDS, effects
 from smith_tui.agent.rules.words import Words, is_assignment
 from smith_tui.model.frozen import frozen
 
@@ -60,14 +61,22 @@ _RUNNING_OPTIONS = {
     "find": r"-(exec|ok)(dir)?",
     **dict.fromkeys(("fd", "fdfind"), r"-[A-Za-z]*[xX]|--exec(-batch)?"),
 }
+_IN_PLACE_OPTIONS = {
+    **dict.fromkeys(SEDS, r"-[A-Za-z]*[iI]|--i"),
+    **dict.fromkeys(("perl", "ruby"), r"-[acdglnpsStTuUvwWX\d]*i"),
+    **dict.fromkeys(AWKS, r"-i|--inc"),
+    **dict.fromkeys(("yq", "clang-format"), r"-[A-Za-z]*i$|--inplace"),
+    **dict.fromkeys(("gofmt", "goimports", "shfmt"), r"-w$"),
+}
+_ANY_IN_PLACE_OPTION = r"--(in-place|write|fix)(=|$)"
 # Options that make an everyday program run code, set a variable or write a file.
 _RISKY_OPTIONS = {
+    **{name: _IN_PLACE_OPTIONS[name] for name in (*SEDS, *AWKS, "perl", "ruby", "yq")},
     "find": r"-(exec(dir)?|ok(dir)?|delete|fprint[0f]?|fls)$",
     **dict.fromkeys(("fd", "fdfind"), r"-[A-Za-z]*[xX]|--exec"),
     "git": r"--(output|exec|upload-pack|receive-pack|ext-diff|extcmd|open-files|config)|-O",
     "rg": r"--(pre(=|$)|hostname-bin)",
     "sort": r"-[A-Za-z]*o|--(o|co)",
-    "sed": r"-[A-Za-z]*[iI]|--i",
     "tree": r"-[A-Za-z]*[oR]",
     "tar": r"-[A-Za-z]*[IF]|--(to-c|use-c|checkpoint-a|rsh|info-s|new-v)",
     "go": r"--?(exec|toolexec|vettool)",
@@ -99,8 +108,17 @@ def risky_option(words: Words) -> str:
     name = name_of(words)
     if name == "git" and "-c" in words[: _git_subcommand(words)]:
         return "-c"
+    if any(effect.kind != "reads" for effect in effects(name, words[1:])):
+        return "with this script"
+    if name == "uniq" and sum(not word.startswith("-") and not word.isdigit() for word in words[1:]) > 1:
+        return "with two files"
     pattern = _RISKY_OPTIONS.get(name)
     return next((word for word in words[1:] if pattern and re.match(pattern, word)), "")
+
+
+def edits_in_place(words: Words) -> bool:
+    options = (_ANY_IN_PLACE_OPTION, _IN_PLACE_OPTIONS.get(name_of(words)))
+    return any(re.match(option, word) for option in options if option for word in words[1:])
 
 
 def runner_length(words: Words) -> int:
@@ -154,6 +172,7 @@ def inner_commands(words: Words) -> Iterator[Words]:
 def inner_scripts(words: Words) -> Iterator[str]:
     """The arguments that a shell will take as code."""
     name = name_of(words)
+    yield from (effect.text for effect in effects(name, words[1:]) if effect.kind == "runs")
     if name in _REPARSING:
         yield from (" ".join(words[start:]) for start in wrapped_starts(words))
     if name in ("trap", "alias"):

@@ -8,6 +8,7 @@ from smith_tui.agent.rules.commands import Part
 from smith_tui.agent.rules.programs import name_of
 
 # Commands that stay the same kind of thing whatever follows. `_` is a name that the rule keeps, such as a script's.
+# Task runners such as make, just, gradle and mvn are not among them: to these, a further word is a further task.
 _STEMS = {
     "": "cat cut df diff du echo file find grep head jq ls nl pwd rg sort stat tail tr tree wc which mkdir "
     "pytest mypy pyright flake8 pylint black isort tsc eslint prettier jest vitest rspec rubocop shellcheck",
@@ -17,14 +18,13 @@ _STEMS = {
     "ruff": "check format",
     "docker": "images inspect logs ps",
     "kubectl": "describe get logs",
-    "make": "_",
-    "just": "_",
     **dict.fromkeys(("gh pr", "gh issue", "gh run"), "checks diff list status view"),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "build lint ls outdated test"),
     **dict.fromkeys(("npm run", "pnpm run", "yarn run"), "_"),
     **dict.fromkeys(("pip", "pip3"), "freeze list show"),
     **dict.fromkeys(("python -m", "python3 -m"), "black mypy pytest unittest"),
-    **dict.fromkeys(("dotnet", "gradle", "gradlew", "mvn", "mix", "swift"), "build compile test"),
+    **dict.fromkeys(("mix", "swift"), "build compile test"),
+    "dotnet": "test",
 }
 
 

@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice, pairwise
 
 from smith_tui.model.frozen import frozen
 
@@ -21,7 +23,8 @@ _TOKEN = re.compile(
 _EXPANSION = re.compile(r"`|\$[\w{(\[@*#?$!-]")
 _VARIABLE = re.compile(r"\$(?:\w+|\{\w+\}|\?)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\+?=|\[)")
-_BRACES = re.compile(r"\{([^{},]*+(?:,[^{},]*+)+)\}")
+_BRACES = re.compile(r"\{(?:[^{},]*+(?:,[^{},]*+)+|(\d{1,9})\.\.(\d{1,9})|([A-Za-z])\.\.([A-Za-z]))\}")
+_MAX_SPREAD = 256
 
 Words = tuple[str, ...]
 
@@ -107,9 +110,24 @@ def is_assignment(word: str) -> bool:
 
 
 def spread_braces(word: str) -> Words:
-    """`a{b,c}` as `ab` and `ac`. Only the first pair of braces, and only in a short word without quotes."""
-    braces = _BRACES.search(word) if len(word) < 500 and not _QUOTED.search(word) else None
-    if not braces:
-        return (word,)
-    spread = (word[: braces.start()] + choice + word[braces.end() :] for choice in braces[1].split(","))
-    return tuple(filter(None, spread))
+    """`a{b,c}` as `ab` and `ac`, and `{1..3}` likewise. Only a short word, and only so far."""
+    return tuple(filter(None, islice(_spread(word), _MAX_SPREAD))) if "{" in word and len(word) < 500 else (word,)
+
+
+def _spread(word: str) -> Iterator[str]:
+    masked = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), word)
+    if not (braces := _BRACES.search(masked)):
+        yield word
+        return
+    choices: Iterator[str]
+    if braces[1]:
+        first, last = sorted((int(braces[1]), int(braces[2])))
+        choices = (str(number).zfill(len(braces[1]) * (braces[1][0] == "0")) for number in range(first, last + 1))
+    elif braces[3]:
+        first, last = sorted((ord(braces[3]), ord(braces[4])))
+        choices = map(chr, range(first, last + 1))
+    else:
+        cuts = [at for at in range(*braces.span()) if masked[at] in "{,}"]
+        choices = (word[start + 1 : end] for start, end in pairwise(cuts))
+    for choice in choices:
+        yield from _spread(word[: braces.start()] + choice + word[braces.end() :])

@@ -29,6 +29,7 @@ def call(name, subject=""):
         (".venv/bin/python -m pytest -x", [".venv/bin/python -m pytest *"]),
         ("CI=1 uv run pytest -x", ["CI=1 uv run pytest *"]),
         ("npm run build -- --watch", ["npm run build *"]),
+        *((text, [text]) for text in ("make test", "just test", "./gradlew test", "mvn test", "uv run make test")),
         ("rm *", ["rm [*]"]),
         ("python build.py", ["python build.py"]),
         ("git push origin main", ["git push origin main"]),
