@@ -24,7 +24,7 @@ _DURATION = re.compile(r" · \d+ s\b")
 
 
 def expect(terminal, path, cue, masks):
-    """Wait until the screen is the one in `path`. When updating, save the one that shows `cue` and is at rest.
+    """Wait until the screen shows `cue` and is the one in `path`. When updating, save it once it is at rest.
 
     `masks` maps a pattern to the character that covers each character of its matches.
     """
@@ -35,7 +35,7 @@ def expect(terminal, path, cue, masks):
         if (latest := terminal.cells()) != cells:
             cells, before, shown = latest, shown, describe([_masked(row, masks) for row in latest])
             changed_at = changed_at if shown == before else time.monotonic()
-        if shown == saved:
+        if not UPDATING and shown == saved and cue in shown:
             return
         if UPDATING and cue in shown and time.monotonic() - changed_at > _AT_REST:
             path.parent.mkdir(exist_ok=True)

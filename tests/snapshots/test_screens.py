@@ -78,14 +78,15 @@ def setup(smith):
 
     smith.add_tool(open_ticket)
     smith.add_command("shop", "Name the shop", name)
+    smith.add_command("sandboxed", "Switch the sandbox on", lambda _: smith.require("sandbox"))
 """
 IDLE = "all actions"
 
 
 class Walk(Screen):
-    def __init__(self, terminal, folder, masks):
-        super().__init__(terminal, [])
-        self.folder, self.masks = folder, masks
+    def __init__(self, terminal, model, folder, masks):
+        super().__init__(terminal, model.requests)
+        self.url, self.folder, self.masks = model.url, folder, masks
 
     def shows(self, name, cue):
         expect(self.terminal, self.folder / f"{name}.txt", cue, self.masks)
@@ -102,7 +103,7 @@ class Walk(Screen):
     def start_over(self):
         """So that a change in one screen does not show in all that follow."""
         self.submit("/new")
-        self.see_no("› please")
+        self.see("A new conversation")
 
 
 @pytest.fixture
@@ -112,6 +113,7 @@ def smith():
     with tempfile.TemporaryDirectory(prefix="smith".ljust(20 - len(str(parent)), "-"), dir=parent) as home:
         smith = Smith(Path(home), Path(home, "shop"))
         smith.write(FILES)
+        smith.configure('[models."*"]\ncontext_window = 1000000\n')  # so that the share in use is always 1%
         smith.env["COLORTERM"] = "truecolor"
         yield smith
 
@@ -125,12 +127,10 @@ def walk(request, smith):
         flags = ["--theme", f"smith-{theme}", *(f"--plugin={name}" for name in plugins)]
         with ScriptedModel(script(replies)) as model:
             smith.env["ANTHROPIC_BASE_URL"] = model.url
-            argv = [COMMAND, *flags]
-            if provider:
-                argv = smith.argv(model.url, mode="ask", flags=[*flags, "--context-window=1000000"])
+            argv = smith.argv(model.url, mode="ask", flags=flags) if provider else [COMMAND, *flags]
             with Terminal(argv, smith.project, smith.env, *map(int, size.split("x")), colours=True) as terminal:
                 masks = {re.escape(str(smith.home)): "#", r"(?<=Smith )\d+\.\d+\.\d+": "#", "[⠀-⣿]": "⠿"}
-                yield Walk(terminal, Path(__file__).with_name(request.param), masks)
+                yield Walk(terminal, model, Path(__file__).with_name(request.param), masks)
 
     return walk
 
@@ -139,16 +139,28 @@ def saying(text, *replies):
     return Reply(text, together(*replies).calls, chunk=64)
 
 
-def test_the_chat_and_the_dialogs(smith, walk):
+def test_the_set_up_the_chat_and_the_dialogs(smith, walk):
+    smith.env = {name: value for name, value in smith.env.items() if "KEY" not in name}
     smith.write({".smith/config.toml": '[permissions]\nallow = ["bash(echo *)"]\n'})
     smith.plugin("shop", PLUGIN)
     look = call("read", path="cart.py"), call("read", path="missing.py"), bash("echo one; echo two")
     options = [{"label": "Round down", "description": "as now"}, {"label": "Round to nearest"}]
     ask = call("ask_user", questions=[{"question": "How should discounts round?", "options": options}])
-    with walk(saying("I'll look first.", *look), Reply(ANSWER, chunk=64), ask, plugins=["ask"]) as screen:
+    replies = saying("I'll look first.", *look), Reply(ANSWER, chunk=64), ask
+    with walk(*replies, plugins=["ask"], provider=False) as screen:
         screen.shows("dialog-trust", "? more")
-        screen.answer("y")
-        screen.shows("chat-empty", "Nothing lands unseen")
+        screen.press("y")
+        screen.shows("set-up", "Take the tour")
+        screen.press("anthropic\r")
+        screen.see("Paste your anthropic key")
+        screen.terminal.paste("not-a-key")
+        screen.shows("set-up-key", "••••")
+        screen.terminal.escape()
+        screen.see("Take the tour")
+        screen.press("another\r")
+        screen.see("The server's URL")
+        screen.submit(screen.url)
+        screen.shows("chat-empty", "Smith now uses")
         screen.submit("please find why the total is wrong")
         screen.shows("chat", "Prices are in cents.")
         screen.terminal.paste("now look at ")
@@ -184,6 +196,7 @@ def test_the_reviews(smith, walk):
         *(call("read", path="~/supplier.txt"), Reply("Not read.")),
         *(call("propose_plan", plan=PLAN), Reply("No plan.")),
         *(saying("The quantity is missing.", fix), several, Reply("Both are done.")),
+        bash("sed -i s/discount_percent/percent_off/ cart.py && rm NOTES.md"),
     ]
     with walk(*replies, plugins=["plan"]) as screen:
         screen.see("Nothing lands unseen")
@@ -227,26 +240,16 @@ def test_the_reviews(smith, walk):
         screen.see(IDLE)
         screen.submit("/undo")
         screen.shows("review-undo", "? more")
+        screen.terminal.escape()
+        screen.see(IDLE)
 
-
-def test_a_rehearsal(smith, walk):
-    probe = ["bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
-    if subprocess.run(["env", *probe], capture_output=True).returncode:
-        lacking("Rehearsal needs bubblewrap and user namespaces.")
-    with walk(bash("sed -i s/discount_percent/percent_off/ cart.py && rm NOTES.md"), plugins=["sandbox"]) as screen:
-        screen.see("Nothing lands unseen")
+        probe = ["env", "bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
+        if subprocess.run(probe, capture_output=True).returncode:
+            lacking("The last screen, a rehearsal, needs bubblewrap and user namespaces.")
+        screen.start_over()
+        screen.submit("/sandboxed")
+        screen.see("· sandbox")
         screen.submit("please rename it")
         screen.review("t rehearse")
         screen.press("t")
-        screen.review("Rehearsal")
-        screen.shows("review-rehearsal", "? more")
-
-
-def test_the_set_up_screen(smith, walk):
-    smith.env = {name: value for name, value in smith.env.items() if "KEY" not in name}
-    with walk(provider=False) as screen:
-        screen.shows("set-up", "Take the tour")
-        screen.press("anthropic\r")
-        screen.see("Paste your anthropic key")
-        screen.terminal.paste("not-a-key")
-        screen.shows("set-up-key", "••••")
+        screen.shows("review-rehearsal", "Rehearsal")
