@@ -6,11 +6,12 @@ import importlib
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 from weakref import WeakSet
 
-from smith_tui.agent import archive, context, loading
+from smith_tui.agent import archive, context, loading, tool_rules
 from smith_tui.agent.calls import Calls
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.gate import Gate
@@ -25,11 +26,12 @@ from smith_tui.agent.permissions import Permissions
 from smith_tui.agent.plugins import Plugin, Plugins
 from smith_tui.agent.processes import Processes
 from smith_tui.agent.prompt import system_prompt
+from smith_tui.agent.redaction import redacted
 from smith_tui.agent.restoring import Restorer
 from smith_tui.agent.switchboard import NO_PROVIDER, Switchboard
 from smith_tui.agent.templates import Template, templates
 from smith_tui.model.errors import ProviderError, SettingsError, SmithError, did_you_mean
-from smith_tui.model.events import CallOutput, Delta, Event, Notice, Replied
+from smith_tui.model.events import CallEnded, CallOutput, CallState, Delta, Event, Notice, Replied
 from smith_tui.model.messages import Origin
 from smith_tui.model.slash import split_command
 from smith_tui.providers.presets import PRESETS
@@ -51,6 +53,7 @@ class Assistant:
         self.settings = settings = loaded.settings
         self.trusted = loaded.trusted
         self.places = places
+        self._warnings = loaded.warnings
         self.conversation = Conversation(Log.new(places.conversations, places.folder))
         if _log.isEnabledFor(logging.DEBUG):
             self.conversation.listeners.append(_log_event)
@@ -64,7 +67,9 @@ class Assistant:
             undo.max_days,
             undo.max_file_megabytes * _MEGABYTE,
         )
-        self.gate = Gate(Permissions(settings, places, self.conversation), history, places, self.conversation)
+        self.gate = Gate(
+            Permissions(settings, places, self.conversation, loaded.denials), history, places, self.conversation
+        )
         self.restorer = Restorer(self.gate, self.conversation, places.folder)
         self.agent = Agent(
             self.conversation,
@@ -90,11 +95,11 @@ class Assistant:
         tracking: bool = True,
     ) -> None:
         """`opened` is a saved conversation to continue. Raises SmithError if Smith cannot go on."""
-        notes: list[str] = []
+        notes = list(self._warnings)
 
         def read() -> list[loading.Found]:
             notes.extend(commit.recover(self.places.journals))
-            self.agent.prompt = system_prompt(self.places, notes.append)
+            self.agent.prompt = system_prompt(self.places, self.gate.permissions.why_withheld, notes.append)
             self.read_templates(notes.append)
             return loading.switched_on(self.settings, self.places, self.trusted)
 
@@ -107,8 +112,10 @@ class Assistant:
             if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it
                 await self._load(plugin)
         self.plugins.all[0].finishers.append(self.processes.settle)
+        self.plugins.all[0].guards.append(partial(tool_rules.refuse_denied, self.agent.calls))
         await self.use(self._earlier_model() or self.switchboard.first_choice() or self.agent.model)
         self._check_tools()
+        self._starting.append(asyncio.create_task(self._check_rules(list(self._starting))))
         for note in notes:
             self.warn(note)
         if tracking:
@@ -129,7 +136,7 @@ class Assistant:
         return self.agent.send(await compose(self.gate, self.places.folder, text, self.warn, images, piped))
 
     def read_templates(self, warn: Callable[[str], None] | None = None) -> None:
-        self.templates = templates(self.places, self.trusted, warn or self.warn)
+        self.templates = templates(self.places, self.trusted, self.gate.permissions.hides, warn or self.warn)
 
     def warn(self, text: str) -> None:
         self.conversation.emit(Notice(text, "warning"))
@@ -150,7 +157,7 @@ class Assistant:
     def open(self, opened: archive.Opened | None = None) -> None:
         """Switch to a saved conversation, or to a new one."""
         opened = opened or archive.Opened(Log.new(self.places.conversations, self.places.folder))
-        self.conversation.switch(opened.log, opened.entries)
+        self.conversation.switch(opened.log, redacted(opened.entries, self.gate.permissions.hides))
         for call in context.unanswered_calls(self.conversation.branch):
             job = Job(call, self.conversation)
             job.settle(replace(job.answer, text=context.INTERRUPTED), "stopped")
@@ -218,6 +225,11 @@ class Assistant:
     def _speaks(self, dialect: str) -> bool:
         return any(dialect in plugin.dialects for plugin in self.plugins.active)
 
+    async def _check_rules(self, starting: Sequence[asyncio.Task[None]]) -> None:
+        await asyncio.gather(*starting)
+        for warning in tool_rules.unmatched(self.agent.calls):
+            self.warn(warning)
+
     def _check_tools(self) -> None:
         known = self.plugins.offers(self.agent.model.dialect)
         for name in self.settings.tools or ():
@@ -242,7 +254,8 @@ async def embed(folder: Path | str = ".", **settings: Any) -> AsyncIterator[Smit
 
 
 def _log_event(event: Event) -> None:
-    if not isinstance(event, Delta | CallOutput):
+    call = event.name if isinstance(event, CallState) else event.result.name if isinstance(event, CallEnded) else ""
+    if call != "!!" and not isinstance(event, Delta | CallOutput):
         _log.debug("%r", event)
 
 

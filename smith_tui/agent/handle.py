@@ -126,17 +126,20 @@ class Smith:
         """Switch on a bundled plugin, unless it is on already or the settings switch it off."""
         await self._host.require(name)
 
-    def add_tool(self, tool: Tool, *, dialect: str = "", listed: bool = True, replaces: str = "") -> None:
+    def add_tool(
+        self, tool: Tool, *, dialect: str = "", listed: bool = True, replaces: str = "", also_named: Sequence[str] = ()
+    ) -> None:
         """Offer a tool, in every dialect or in one. It takes the place of one of its name, or of `replaces`.
 
-        A tool that is not `listed` is accepted when called, but the model is not told of it.
+        A tool that is not `listed` is accepted when called, but the model is not told of it. Deny rules and an agent's
+        limits may name it by any of `also_named`.
         """
         if not isinstance(tool, Tool):
             raise SmithError("add_tool takes a function decorated with @tool.")
         if not _TOOL_NAME.fullmatch(tool.name):
             raise SmithError(f'"{tool.name}" cannot name a tool: use up to 64 letters, digits, "_" and "-".')
         self.remove_tool(tool.name, dialect=dialect)
-        self._plugin.offers.append(Offer(tool, dialect, listed, replaces))
+        self._plugin.offers.append(Offer(tool, dialect, listed, replaces, tuple(also_named)))
 
     def remove_tool(self, name: str, *, dialect: str = "") -> None:
         """Withdraw one of this plugin's tools."""
@@ -309,6 +312,7 @@ class Smith:
         label: str = "",
         folder: Path | None = None,
         on_event: Callable[[Event], None] | None = None,
+        deny: Sequence[str] = (),
     ) -> str:
         """Run an agent to its end, behind the same gate, and return its last answer. Raises `SmithError`.
 
@@ -316,10 +320,11 @@ class Smith:
         Smith, each call is the next turn of one saved conversation.
 
         `system` adds to the system prompt, `tools` limits the tools by name, and `model` is an id or `provider/id`.
-        `folder` is a copy of the project to work in, where changes land without asking.
+        `folder` is a copy of the project to work in, where changes land without asking. `deny` holds tools' names
+        and deny rules, for this agent and those that it starts.
         """
         return await self._host.nesting.run(
-            self._plugin, prompt, system, tools, model, read_only, label, folder, on_event
+            self._plugin, prompt, system, tools, model, read_only, label, folder, on_event, deny
         )
 
 

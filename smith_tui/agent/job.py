@@ -24,6 +24,8 @@ class Source:
     """The main agent's call that it works for."""
     read_only: bool = False
     depth: int = 1
+    deny: tuple[str, ...] = ()
+    """Its limits, with those of the agents above it."""
 
 
 @dataclass(eq=False)

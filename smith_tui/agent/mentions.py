@@ -30,20 +30,21 @@ class _Mention:
 
 @frozen
 class _AskedFor:
-    """The user named the file, so only a deny rule stands in the way."""
+    """The user named the file, so only a deny rule stands in the way, or a link that they may not know of."""
 
     hides: Callable[[Path | str], bool]
+    why_withheld: Callable[[Path], str]
 
     async def permit(self, path: Path) -> None:
-        if self.hides(path):
-            raise ToolError("A deny rule covers it.")
+        if why := self.why_withheld(path):
+            raise ToolError(why)
 
 
 async def compose(
     gate: Gate, folder: Path, text: str, warn: Callable[[str], None], images: Sequence[Path] = (), piped: str = ""
 ) -> UserSaid:
     """An `@word` that names no file is just a word."""
-    files = FileView(folder, _AskedFor(gate.permissions.hides))
+    files = FileView(folder, _AskedFor(gate.permissions.hides, gate.permissions.why_withheld))
     attachments: list[Text | Image] = []
     names = []
     mentions = list(dict.fromkeys([*(_Mention(str(path)) for path in images), *_mentions(text, folder)]))

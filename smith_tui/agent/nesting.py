@@ -2,16 +2,20 @@
 
 import asyncio
 import contextlib
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import field, replace
 from pathlib import Path
 
-from smith_tui.agent.calls import current_calls, current_job
+from smith_tui.agent.calls import Calls, current_calls, current_job
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.job import Source
 from smith_tui.agent.loop import Agent
 from smith_tui.agent.models import Model
 from smith_tui.agent.plugins import Plugin
+from smith_tui.agent.rules.book import Rules
+from smith_tui.agent.rules.tool_names import is_among, names_of
+from smith_tui.agent.tool_rules import all_names
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, Replied, Spent, UserSaid
 from smith_tui.model.frozen import frozen
@@ -39,6 +43,7 @@ class Nesting:
         label: str,
         folder: Path | None,
         on_event: Callable[[Event], None] | None,
+        deny: Sequence[str],
     ) -> str:
         main, job = self.main, current_job.get()
         outer = job.source if job else None
@@ -50,6 +55,7 @@ class Nesting:
             outer.call_id if outer else job.call.id if job else "",
             read_only or bool(outer and outer.read_only),
             outer.depth + 1 if outer else int(not embedded),
+            (*(outer.deny if outer else ()), *deny),
         )
         conversation = main.conversation if embedded else Conversation()
         calls, base = current_calls.get() or main.calls, main.prompt
@@ -57,12 +63,18 @@ class Nesting:
             calls = replace(main.calls, gate=main.calls.gate.within(folder.resolve()), folder=folder.resolve())
         if calls.folder != main.calls.folder:
             base = base.replace(f"Working folder: {main.calls.folder}", f"Working folder: {calls.folder}", 1)
+
+        def wants(name: str) -> bool:
+            names = all_names(calls.plugins, name)
+            is_given = tools is None or any(is_among(written, names) for written in tools)
+            return main.wants(name) and is_given and not any(is_among(written, names) for written in source.deny)
+
         agent = Agent(
             conversation,
-            calls,
+            _limited(calls, source),
             replace(self.find_model(model), dialect=main.model.dialect) if model else main.model,
             "\n\n".join(filter(None, [base, system])),
-            lambda name: main.wants(name) and (tools is None or name in tools),
+            wants,
             source,
         )
         answer = ""
@@ -92,3 +104,21 @@ class Nesting:
             self.main.conversation.emit(Spent(event.message.usage))
         elif isinstance(event, Spent | Notice):
             self.main.conversation.emit(event)
+
+
+def _limited(calls: Calls, source: Source) -> Calls:
+    """Taking a tool away is not enough, since another may do the same."""
+
+    def lacks(tool: str) -> bool:
+        return any(is_among(written, names_of(tool)) for written in source.deny)
+
+    rules = [written for written in source.deny if "(" in written]
+    if lacks("bash"):
+        rules.append("bash")
+    if source.read_only or (lacks("edit") and lacks("write")):
+        rules.append("edit")
+    if not rules:
+        return calls
+    gate = copy.copy(calls.gate)
+    gate.permissions = gate.permissions.limited(Rules(calls.folder, (), rules))
+    return replace(calls, gate=gate)

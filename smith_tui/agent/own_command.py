@@ -4,14 +4,19 @@ import secrets
 from pathlib import Path
 
 from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.rules.book import Rules
 from smith_tui.model.actions import Answer, Command
-from smith_tui.model.events import CallEnded, CallOutput, CallState, Told
+from smith_tui.model.events import CallEnded, CallOutput, CallState, Notice, Told
 from smith_tui.model.messages import ToolResult, whole_characters
 from smith_tui.workspace import shell
 
 
-async def run_own_command(conversation: Conversation, text: str, folder: Path, spool: Path, private: bool) -> None:
+async def run_own_command(
+    conversation: Conversation, text: str, folder: Path, spool: Path, private: bool, rules: Rules
+) -> None:
     """It needs no approval, and is not the model's work to undo. A private one is neither told nor saved."""
+    if not private and (private := rules.reveals(Command(text, folder))):
+        conversation.show(Notice("A deny rule may cover a file that this names, so the model is not told of it."))
     call_id, name = f"own-{secrets.token_hex(4)}", "!!" if private else "!"
     text = whole_characters(text)
     record = conversation.show if private else conversation.emit
@@ -27,7 +32,7 @@ async def run_own_command(conversation: Conversation, text: str, folder: Path, s
     conversation.show(CallState(call_id, name, text, "running"))
     try:
         answer = await shell.run(
-            Command(text, folder), lambda news: conversation.show(CallOutput(call_id, news)), spool
+            Command(text, folder), lambda news: conversation.show(CallOutput(call_id, news)), None if private else spool
         )
     except shell.Stopped as stop:
         end(stop.answer, stopped=True)

@@ -1,6 +1,7 @@
 """Whether something runs, asks or is refused: the mode and the rules together."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,8 @@ from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Grant, Mode, Read, Scope, Subject
 from smith_tui.model.events import RulesChanged
 from smith_tui.model.frozen import frozen
-from smith_tui.model.paths import shorten
+from smith_tui.model.paths import at_home, shorten
+from smith_tui.model.rules import Rule
 from smith_tui.settings import allowed
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import Settings
@@ -32,16 +34,21 @@ class ListedRule:
     text: str
     effect: Literal["allow", "deny"]
     origin: Scope | Literal["settings"]
+    folder: str = ""
+    """Whose settings it comes from, where those do not count as a whole."""
 
 
 class Permissions:
-    def __init__(self, settings: Settings, places: Places, conversation: Conversation) -> None:
+    def __init__(
+        self, settings: Settings, places: Places, conversation: Conversation, denials: Sequence[Rule] = ()
+    ) -> None:
         self.mode: Mode = settings.mode
         self.readable = [places.output]
         """Files and folders outside the project that may be read without asking."""
         self.read_only_for: set[str] = set()
         """The plugins that hold the mode at read-only."""
         self._settings = settings.permissions
+        self._denials = denials
         self._places = places
         self._conversation = conversation
         self._project_rules = allowed.rules(places)
@@ -49,7 +56,12 @@ class Permissions:
     @property
     def rules(self) -> Rules:
         allow = (*self._settings.allow, *self._project_rules, *self._conversation.allowed)
-        return _rules(self._places.folder, allow, self._settings.deny)
+        return _rules(self._places.folder, allow, (*self._settings.deny, *self._denials))
+
+    @property
+    def denying(self) -> tuple[Rules, ...]:
+        """The user's rules, and those of the agent in hand."""
+        return (self.rules,)
 
     @property
     def hides(self) -> Callable[[Path | str], bool]:
@@ -69,6 +81,19 @@ class Permissions:
         if mode == "auto" or verdict.kind == "allow" or not (why := self._why_ask(subject, mode)):
             return Ruling("run")
         return Ruling("ask", verdict.why if isinstance(subject, Command) and verdict.why else why)
+
+    def why_withheld(self, path: Path) -> str:
+        """Why a file may not go to the model without a review. Empty if it may."""
+        verdict, extent = self.rules.judge(Read(path)), self._places.extent
+        if verdict.kind == "deny":
+            return "A deny rule covers it."
+        target = Path(os.path.realpath(path))
+        if verdict.kind != "allow" and path.is_relative_to(extent) and not target.is_relative_to(extent):
+            return f"It is a link out of the project. The allow rule read({at_home(target)}) would let it through."
+        return ""
+
+    def limited(self, own: Rules) -> "Permissions":
+        return _Limited(self, own)
 
     def within(self, folder: Path) -> "Permissions":
         return _InCopy(self, folder)
@@ -91,6 +116,7 @@ class Permissions:
             *(ListedRule(rule, "allow", "project") for rule in self._project_rules),
             *(ListedRule(rule, "allow", "settings") for rule in self._settings.allow),
             *(ListedRule(rule, "deny", "settings") for rule in self._settings.deny),
+            *(ListedRule(rule.text, "deny", "settings", rule.folder) for rule in self._denials),
         ]
 
     def _why_ask(self, subject: Subject, mode: Mode) -> str:
@@ -119,6 +145,36 @@ class Permissions:
         if any(real.is_relative_to(own.resolve()) for own in (places.config, places.data, places.state)):
             return f"{name} is one of Smith's own files"
         return ""
+
+
+class _Limited(Permissions):
+    """For an agent that has deny rules of its own."""
+
+    def __init__(self, outer: Permissions, own: Rules) -> None:
+        self._outer, self._own = outer, own
+        self.readable = outer.readable
+
+    @property
+    def rules(self) -> Rules:
+        return self._outer.rules
+
+    @property
+    def denying(self) -> tuple[Rules, ...]:
+        return (*self._outer.denying, self._own)
+
+    @property
+    def hides(self) -> Callable[[Path | str], bool]:
+        hides = self._outer.hides
+        return lambda path: hides(path) or self._own.hides(path)
+
+    def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
+        ruling, verdict = self._outer.rule_on(subject, read_only), self._own.judge(subject)
+        if verdict.kind == "deny" and ruling.kind != "refuse":
+            return Ruling("refuse", f"for this agent, {verdict.why}")
+        return ruling
+
+    def grant(self, grant: Grant) -> None:
+        self._outer.grant(grant)
 
 
 class _InCopy(Permissions):

@@ -42,6 +42,7 @@ class Offer:
     listed: bool = True
     """False: it is accepted, but the model is not told of it."""
     replaces: str = ""
+    also_named: tuple[str, ...] = ()
 
 
 @frozen

@@ -26,9 +26,12 @@ Respect those decisions and never work around them.
 Working folder: {folder} ({system})"""
 
 
-def system_prompt(places: Places, warn: Callable[[str], None]) -> str:
+def system_prompt(places: Places, why_withheld: Callable[[Path], str], warn: Callable[[str], None]) -> str:
     sections = [_PROMPT.format(folder=places.folder, system=platform.system())]
     for path in _instruction_files(places):
+        if why := why_withheld(path):
+            warn(f"{path} was left out. {why}")
+            continue
         try:
             text = read_text(path, MAX_INSTRUCTION_BYTES).strip()
         except SmithError as error:
@@ -42,7 +45,6 @@ def system_prompt(places: Places, warn: Callable[[str], None]) -> str:
 def _instruction_files(places: Places) -> Iterator[Path]:
     """The user's own, then from the repository's root down to the working folder."""
     upward = [places.folder, *places.folder.parents]
-    root = next((depth for depth, folder in enumerate(upward) if (folder / ".git").exists()), 0)
-    for folder in dict.fromkeys([places.config, *upward[root::-1]]):
+    for folder in dict.fromkeys([places.config, *upward[upward.index(places.repository) :: -1]]):
         if found := next((folder / name for name in _NAMES if (folder / name).is_file()), None):
             yield found

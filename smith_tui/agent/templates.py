@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable
+from pathlib import Path
 
 from smith_tui.model.errors import SmithError
 from smith_tui.model.frozen import frozen
@@ -32,12 +33,16 @@ class Template:
         return _PLACEHOLDER.sub(value, self.text)
 
 
-def templates(places: Places, trusted: bool, warn: Callable[[str], None]) -> dict[str, Template]:
+def templates(
+    places: Places, trusted: bool, hides: Callable[[Path], bool], warn: Callable[[str], None]
+) -> dict[str, Template]:
     """By name. A project's own take the place of the user's."""
     found = {}
     for folder in (places.config / "commands", *([places.folder / ".smith" / "commands"] if trusted else [])):
         for path in sorted(folder.glob("*.md")):
             try:
+                if hides(path):
+                    raise SmithError(f"A deny rule covers {path}.")
                 fields, text = read_markdown(path)
                 if not text.strip():
                     raise SmithError(f"{path}: it has no text to send.")

@@ -54,7 +54,7 @@ async def _findings(places: Places, flags: Mapping[str, Any]) -> AsyncIterator[F
             yield (
                 "!",
                 "project",
-                "its own settings are not trusted, so they are ignored. Run smith here to review them.",
+                "its own settings are not trusted, so only their deny rules count. Run smith here to review them.",
             )
         async for finding in _provider(assistant):
             yield finding

@@ -26,7 +26,9 @@ def run(places: Places, flags: Mapping[str, Any], prompt: str, piped: str, resum
     if not (prompt + piped).strip():
         raise SettingsError("-p needs a prompt, as an argument or on standard input.")
     if loaded.untrusted:
-        _progress("This project's .smith folder is not trusted, so it is ignored. Run smith here to review it.")
+        _progress(
+            "This project's .smith folder is not trusted, so only its deny rules count. Run smith here to review it."
+        )
     return asyncio.run(_Run(Assistant(loaded, places), as_json).run(prompt, piped, resume))
 
 

@@ -74,6 +74,8 @@ class ExternalCall:
     """Shown whole in the review."""
     ask: bool = True
     """False for a call that has no effect to approve. Then undo does not watch it either."""
+    also_named: tuple[str, ...] = ()
+    """Other names by which a deny rule may cover it."""
 
 
 Action = Answer | ChangeSet | Command | ExternalCall

@@ -19,6 +19,8 @@ class Rule:
     """`bash`, `read`, `edit`, or a pattern for the names of external tools."""
     pattern: str | None
     """None covers all that the tool does."""
+    folder: str = ""
+    """Where its paths start, if it comes from the settings of one folder."""
 
 
 def parse_rule(text: str) -> Rule:

@@ -16,7 +16,6 @@ from smith_tui.api import (
     SmithError,
     ToolError,
     did_you_mean,
-    read_markdown,
     skill_folders,
     tool,
 )
@@ -33,11 +32,15 @@ class Skill:
     name: str
     description: str
     path: Path
+    project: Path | None
+    """None for one of the user's own."""
     for_model: bool
 
-    def instructions(self, arguments: str) -> str:
+    def instructions(self, smith: Smith, arguments: str) -> str:
         """Blocking. It is read afresh, so that a skill can be worked on while Smith is open."""
-        text = read_markdown(self.path)[1].strip()
+        if smith.is_denied(self.path):
+            raise ToolError(f"A deny rule covers {self.path}.")
+        text = read_instructions(self.path, self.project)[1].strip()
         text = text.replace("$ARGUMENTS", arguments) if "$ARGUMENTS" in text else f"{text}\n\n{arguments}".strip()
         return f'The skill "{self.name}" follows. Paths in it are relative to {self.path.parent}\n\n{text}'
 
@@ -58,13 +61,14 @@ async def setup(smith: Smith) -> None:
         if not (skill := offered.get(arguments.skill.strip().removeprefix("/"))):
             hint = did_you_mean(arguments.skill, offered, "The system prompt lists them.")
             raise ToolError(f'There is no skill "{arguments.skill[:200]}". {hint}')
-        return Answer(await asyncio.to_thread(skill.instructions, arguments.args), "loaded")
+        return Answer(await asyncio.to_thread(skill.instructions, smith, arguments.args), "loaded")
 
     async def send(skill: Skill, arguments: str) -> None:
-        smith.send(await asyncio.to_thread(skill.instructions, arguments))
+        smith.send(await asyncio.to_thread(skill.instructions, smith, arguments))
 
     for skill in skills.values():
-        smith.allow_reading(skill.path.parent)
+        if not skill.project:
+            smith.allow_reading(skill.path.parent)
         smith.add_command(f"skill:{skill.name}", skill.description[:200], partial(send, skill))
     if offered:
         room = min(_MAX_DESCRIPTION, _LISTING // len(offered))
@@ -80,16 +84,17 @@ def _find(smith: Smith) -> tuple[dict[str, Skill], list[str]]:
     problems = []
     of_the_user = skill_folders(Path.home(), smith.config_folder, trusted=False)
     for folder in skill_folders(smith.folder, smith.config_folder, smith.trusted):
+        project = None if folder in of_the_user else smith.folder
         for path in sorted(folder.glob("*/SKILL.md")):
             real = os.path.realpath(path)
             if smith.is_denied(path) or any(os.path.realpath(skill.path) == real for skill in skills.values()):
                 continue
             try:
-                fields, _ = read_instructions(path, None if folder in of_the_user else smith.folder, described=True)
+                fields, _ = read_instructions(path, project, described=True)
             except SmithError as error:
                 problems.append(f"{error} That skill was skipped.")
                 continue
             name = "-".join((fields.get("name") or path.parent.name).split())[:64]
             for_model = fields.get("disable-model-invocation", "").lower() != "true"
-            skills[name] = Skill(name, fields["description"], path, for_model)
+            skills[name] = Skill(name, fields["description"], path, project, for_model)
     return skills, problems

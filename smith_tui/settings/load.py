@@ -8,7 +8,9 @@ from typing import Any
 
 from smith_tui.model.errors import SettingsError
 from smith_tui.model.frozen import frozen
+from smith_tui.model.rules import Rule
 from smith_tui.settings.check import Keys, Mistake, Table, build, from_text, is_table, kinds
+from smith_tui.settings.denied import further_denials
 from smith_tui.settings.places import Places
 from smith_tui.settings.schema import Settings
 from smith_tui.settings.textfile import NoSuchFile, read_text
@@ -26,6 +28,9 @@ class Loaded:
     """The project has a `.smith` folder or an `.mcp.json`, and they count."""
     untrusted: Untrusted | None
     """The project has one that does not count yet."""
+    denials: tuple[Rule, ...] = ()
+    """Deny rules besides those of `settings`."""
+    warnings: tuple[str, ...] = ()
 
 
 def load(places: Places, flags: Mapping[str, Any]) -> Loaded:
@@ -38,7 +43,8 @@ def load(places: Places, flags: Mapping[str, Any]) -> Loaded:
         _spelled_layer(flags, lambda key: "--" + key.replace("_", "-")),
     )
     settings = build(reduce(_overlay, layers))
-    return Loaded(settings, isinstance(project, Trusted), project if isinstance(project, Untrusted) else None)
+    trusted, untrusted = isinstance(project, Trusted), project if isinstance(project, Untrusted) else None
+    return Loaded(settings, trusted, untrusted, *further_denials(places, trusted))
 
 
 def outdated_keys(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> tuple[str, ...]:

@@ -25,6 +25,17 @@ class Places:
         return cls(folder.resolve(), dirs.user_config_path, dirs.user_data_path, dirs.user_state_path)
 
     @property
+    def repository(self) -> Path:
+        """The root of the repository that the project is in, or else the project."""
+        upward = (self.folder, *self.folder.parents)
+        return next((folder for folder in upward if os.path.lexists(folder / ".git")), self.folder)
+
+    @property
+    def extent(self) -> Path:
+        """What belongs with the project: its repository, unless that is the whole home folder, kept for dotfiles."""
+        return self.folder if Path(os.path.realpath(Path.home())).is_relative_to(self.repository) else self.repository
+
+    @property
     def conversations(self) -> Path:
         return self.data / "conversations" / self._project_name
 

@@ -53,8 +53,8 @@ class Desk:
         name, arguments = split_command(text) if text.startswith("/") else ("", "")
         if text.startswith("!"):
             if command := text.removeprefix("!").removeprefix("!").strip():
-                places = self.places
-                work = run_own_command(self.conversation, command, places.folder, places.output, text.startswith("!!"))
+                places, private, rules = self.places, text.startswith("!!"), self.assistant.gate.permissions.rules
+                work = run_own_command(self.conversation, command, places.folder, places.output, private, rules)
                 self.beside(work) if self.agent.busy else self.occupy(work)
         elif name:
             await table.run(self, name, arguments, text, images)

@@ -82,7 +82,7 @@ async def _settle_trust(app: "SmithApp") -> tuple[Loaded, list[str]]:
     untrusted = launch.loaded.untrusted
     if untrusted is None:
         return launch.loaded, []
-    ignored = "This project's own settings, deny rules included, are ignored. Smith asks again at its next start."
+    ignored = "This project's own settings are ignored, but for its deny rules. Smith asks again at its next start."
     if untrusted.problem:
         return launch.loaded, [f"{untrusted.problem} {ignored}"]
     why = "these files can run code and allow commands, and count only if you trust them"

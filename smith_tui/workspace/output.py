@@ -20,7 +20,8 @@ _CONTINUATIONS = bytes(range(0x80, 0xC0))
 
 
 class Output:
-    def __init__(self, spools: Path) -> None:
+    def __init__(self, spools: Path | None) -> None:
+        """Without a folder for spool files, nothing reaches the disk."""
         self._spools = spools
         self._head = self._tail = b""
         self._size = self._line_ends = self._told = 0
@@ -72,6 +73,8 @@ class Output:
 
     @property
     def _whereabouts(self) -> str:
+        if self._spools is None:
+            return "The full output was not saved."
         if self._spool_failure:
             return f"The full output could not be saved: {self._spool_failure}."
         if self._size > MAX_SPOOL:
@@ -79,6 +82,8 @@ class Output:
         return f"Full output: {self._spool_path}"
 
     def _save(self, chunk: bytes) -> None:
+        if self._spools is None:
+            return
         try:
             if self._spool is None:
                 self._spools.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -63,7 +63,7 @@ def end_background() -> None:
     sessions.end_all()
 
 
-async def run(command: Command, progress: Progress, spool: Path, wrap: Sequence[str] = ()) -> Answer:
+async def run(command: Command, progress: Progress, spool: Path | None, wrap: Sequence[str] = ()) -> Answer:
     """Run until the shell exits. Long output is saved in the folder `spool`. `wrap` goes before bash's arguments."""
     try:
         shell = _start(command, wrap)

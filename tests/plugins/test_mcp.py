@@ -14,6 +14,7 @@ import pytest
 from rig.assistant import assistant, no, played, yes
 from rig.counterparts import program
 from rig.smith import call, eventually, running, said, tool_names
+from smith_tui.plugins.mcp.names import of_tool
 
 SERVER = str(Path(__file__).with_name("mcp_server.py"))
 SHOUT = call("mcp__s__shout", text="quiet")
@@ -127,3 +128,16 @@ async def test_a_call_that_is_given_up_is_cancelled_at_the_server(smith, project
     configure(smith, more="startup_timeout = 60\ntimeout = 3")
     _, hanging = (await played(project, call("mcp__s__hang"), call("mcp__s__cancelled"))).results
     assert hanging == "it was"
+
+
+@pytest.mark.parametrize(
+    "rule", ["mcp__my.s", "mcp__my_s__*", "mcp__my.s__shout", "mcp__my_s__shout(text:qu*)", "Mcp(my.s:shout)", "shout"]
+)
+async def test_deny_rule_holds_in_the_spelling_of_the_server_or_another_assistant(smith, project, rule):
+    server = f'[mcp."my.s"]\ncommand = "{sys.executable}"\nargs = ["{SERVER}"]\nstartup_timeout = 60'
+    smith.configure(f'{server}\n[permissions]\ndeny = ["{rule}"]')
+    shout = call(of_tool("my.s", "shout"), text="quiet")
+    bench = await played(project, shout, call("read_mcp_resource", server="my.s", uri="note://first"))
+    assert f"the rule {rule} denies" in bench.results[0]
+    assert ("denies" in bench.results[1]) == ("shout" not in rule)
+    assert not bench.notices

@@ -3,6 +3,8 @@
 import asyncio
 import threading
 
+import pytest
+
 from rig.assistant import assistant, never, no, played, until, yes
 from rig.scripted_model import Reply
 from rig.smith import (
@@ -132,3 +134,49 @@ async def test_nothing_of_an_isolated_agent_lands_unless_it_is_approved(smith, p
         bench.agent.stop()
         await asyncio.wait_for(bench.agent.idle(), PATIENCE)
     assert smith.tree() == {}
+
+
+WRITES = {
+    "pi": [call("write", path="made", content="x"), bash("echo x > made")],
+    "claude": [call("Write", file_path="made", content="x"), call("Bash", command="touch made")],
+    "codex": [call("apply_patch", input="*** Begin Patch\n*** Add File: made\n+x\n*** End Patch")],
+    "cursor": [call("edit_file", target_file="made", instructions="", code_edit="x")],
+}
+
+
+async def limited(project, fields, *replies, dialect="pi"):
+    plant(project, {".claude/agents/a.md": f"---\ndescription: Checks\n{fields}\n---\nCheck."})
+    start = call("Agent", description="a", prompt="b", subagent_type="a") if dialect == "claude" else agent(type="a")
+    return await nested(project, start, *replies, Reply("report"), dialect=dialect)
+
+
+@pytest.mark.parametrize("dialect", WRITES)
+@pytest.mark.parametrize(
+    "fields",
+    [
+        *("model: inherit", "tools: []", "readonly: yes # always", "permissionMode: plan"),
+        *("disallowedTools: Write, Edit", 'disallowedTools: ["Write", "Edit"] # no changes'),
+    ],
+)
+async def test_agent_that_may_not_write_does_not_by_tool_or_by_an_allowed_command(smith, project, fields, dialect):
+    smith.configure('[permissions]\nallow = ["bash"]')
+    await limited(project, fields, *WRITES[dialect], dialect=dialect)
+    assert (project / "made").exists() == (fields == "model: inherit")
+
+
+async def test_disallowed_patterns_hold_for_commands_reads_and_searches(project):
+    plant(project, {"a.key": "hunter2", "plain": "hunted"})
+    replies = bash("true && git push x"), call("read", path="a.key"), call("grep", pattern="hunte"), bash("echo ran")
+    bench = await limited(project, "disallowedTools: Bash(git push *), Read(*.key)", *replies)
+    pushed, read, found, echoed = tool_results(bench.requests[-2])
+    assert "Bash(git push *)" in pushed
+    assert "Read(*.key)" in read
+    assert ("hunted" in found, "hunter2" in found, echoed.strip()) == (True, False, "ran")
+
+
+@pytest.mark.parametrize("isolated", [False, True])
+async def test_limits_bind_the_agents_that_an_agent_starts(project, isolated):
+    replies = agent(isolated=isolated), *WRITES["pi"], Reply("inner")
+    bench = await limited(project, "disallowedTools: Write, Edit", *replies)
+    assert "write" not in tool_names(bench.requests[2])
+    assert not (project / "made").exists()

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from smith_tui.agent.rules import suggest
 from smith_tui.agent.rules.commands import CommandPattern, Part, spellings
+from smith_tui.agent.rules.denials import readings
 from smith_tui.agent.rules.files import AllowedFiles, DeniedFiles, real
 from smith_tui.agent.rules.reach import TooTangled, reach_of
 from smith_tui.agent.rules.script import parse
+from smith_tui.agent.rules.tool_names import BUNDLED, is_among, names_of
 from smith_tui.agent.rules.wildcard import Wildcard
 from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
@@ -22,6 +24,7 @@ from smith_tui.model.paths import shorten
 from smith_tui.model.rules import Rule, parse_rule
 from smith_tui.settings.places import Places
 
+_KINDS = ("bash", "read", "edit")
 _MAX_SUGGESTION = 1000
 _MAX_SUGGESTIONS = 12
 _EDITS_THE_LINE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")
@@ -35,17 +38,18 @@ class Verdict:
 
 
 class Rules:
-    def __init__(self, folder: Path, allow: Iterable[str], deny: Iterable[str]) -> None:
+    def __init__(self, folder: Path, allow: Iterable[str], deny: Iterable[str | Rule]) -> None:
         """Raises `SettingsError` for a malformed rule."""
         places = Places.of(folder)
         self._folder = str(places.folder)
         self._allow = [parse_rule(text) for text in allow]
-        self._deny = [parse_rule(text) for text in deny]
+        self._deny = [each for rule in deny for each in readings(parse_rule(rule) if isinstance(rule, str) else rule)]
+        starts = list(dict.fromkeys((self._folder, str(places.extent))))
         own = [real(str(own)) for own in (places.config, places.data, places.state)]
         self._readable = AllowedFiles(_of(self._allow, "read"), self._folder, own)
         self._editable = AllowedFiles(_of(self._allow, "edit"), self._folder, own)
-        self._unreadable = DeniedFiles(_of(self._deny, "read"), self._folder)
-        self._uneditable = DeniedFiles(_of(self._deny, "edit"), self._folder)
+        self._unreadable = DeniedFiles(_of(self._deny, "read"), starts)
+        self._uneditable = DeniedFiles(_of(self._deny, "edit"), starts)
         self._runnable = [CommandPattern(rule.pattern) for rule in _of(self._allow, "bash") if rule.pattern]
         self._unrunnable = [(rule, CommandPattern(rule.pattern or "*")) for rule in _of(self._deny, "bash")]
 
@@ -64,7 +68,7 @@ class Rules:
                 return self._judge_command(text.strip(" \t\n"))
             case ExternalCall(name):
                 # Otherwise "always" on a plugin's tool of such a name would allow every command, read or edit.
-                own = [rule for rule in self._allow if rule.tool not in ("bash", "read", "edit")]
+                own = [rule for rule in self._allow if rule.tool not in _KINDS]
                 missing = "" if _rule_for_call(own, subject) else name
             case Read() | ChangeSet():
                 missing = next((shorten(path, Path(self._folder)) for path in self._paths_not_allowed(subject)), "")
@@ -77,6 +81,34 @@ class Rules:
     @property
     def hiding_places(self) -> dict[Path, float]:
         return self._unreadable.places()
+
+    def reveals(self, command: Command) -> bool:
+        """Whether it plainly names a file that may not be read, or cannot be checked for that."""
+        self._unreadable.forget_links()
+        try:
+            return bool(self._unreadable) and any(
+                self.hides(path) for path, _ in reach_of(command.text).files(command.folder)
+            )
+        except TooTangled:
+            return True
+
+    def denying_tool(self, names: Collection[str], arguments: Mapping[str, str]) -> Rule | None:
+        """By the tool's names alone, or by an argument, written as its value or as `name:value`."""
+        named = [f"{name}:{value}".lower() for name, value in arguments.items()]
+        values = [value.lower() for value in arguments.values()]
+        for rule in self._deny:
+            if rule.tool in _KINDS:  # otherwise these are about what a call does, which the gate judges
+                fits = bool(rule.pattern and re.match(r"\w+:", rule.pattern) and is_among(rule.pattern, named))
+            else:
+                fits = rule.pattern is None or is_among(rule.pattern, [*named, *values])
+            if fits and is_among(rule.tool, _with_short_names(names)):
+                return rule
+        return None
+
+    def naming_none_of(self, names: Collection[str]) -> list[str]:
+        """The deny rules that are for no such tool, nor for one of a bundled plugin that is off."""
+        known = _with_short_names({*names, *BUNDLED})
+        return list(dict.fromkeys(rule.text for rule in self._deny if not is_among(rule.tool, known)))
 
     def suggest(self, subject: Subject) -> tuple[str, ...]:
         """Narrow rules that would allow what is not yet allowed. None where no rule of a readable size would."""
@@ -102,7 +134,9 @@ class Rules:
             case Command():
                 return self._why_command_denied(subject)
             case ExternalCall():
-                rule = _rule_for_call(self._deny, subject)
+                names, about = names_of(subject.name, subject.also_named), [subject.subject.lower()]
+                fitting = (rule for rule in self._deny if is_among(rule.pattern or "*", about))
+                rule = next((rule for rule in fitting if is_among(rule.tool, names)), None)
                 return f"the rule {rule.text} denies it" if rule else ""
             case Read(path):
                 return self._why_file_denied([(self._absolute(path), False)])
@@ -188,6 +222,11 @@ def _rule_for_call(rules: list[Rule], call: ExternalCall) -> Rule | None:
         if Wildcard(rule.tool).matches(call.name) and Wildcard(rule.pattern or "*").matches(call.subject):
             return rule
     return None
+
+
+def _with_short_names(names: Collection[str]) -> set[str]:
+    """A deny rule may leave out the `mcp__` or the `mcp__SERVER__` of an MCP tool."""
+    return {*names, *(name.split("__", cut)[-1] for name in names if name.startswith("mcp__") for cut in (1, 2))}
 
 
 def _brief(text: str) -> str:

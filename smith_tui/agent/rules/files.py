@@ -7,18 +7,18 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fnmatch import translate
 from functools import lru_cache
 from itertools import islice, takewhile
 from pathlib import Path
 
 from smith_tui.model.rules import Rule
+from smith_tui.workspace.globs import translate
 
 GUARDED = frozenset({".git", ".smith"})
 MAX_LINK_SEARCH = 2000
 """How many entries of a folder, nearest first, are searched for links with a denied name."""
 
-_TOKEN = re.compile(r"\\.|\[[!^]?+\]?+[^\]]*+\]|\{[^{},]*+,[^{}]*+\}|\*+|.", re.DOTALL)
+_TOKEN = re.compile(r"\\.|\[[!^]?+\]?+(?:\[:[a-z]+:\]|[^\]])*+\]|\{[^{},]*+,[^{}]*+\}|\*+|.", re.DOTALL)
 _SPECIAL = re.compile(r"[*?[{\\]")
 _NOT_SEARCHED = (".git", "node_modules", ".venv")
 
@@ -101,10 +101,12 @@ class AllowedFiles:
 class DeniedFiles:
     """Judged on every name that a file goes by."""
 
-    def __init__(self, rules: Sequence[Rule], folder: str) -> None:
+    def __init__(self, rules: Sequence[Rule], folders: Sequence[str]) -> None:
+        """A rule without a folder of its own holds from each of `folders`."""
         self._patterns = [
-            (rule, FilePattern(spelling, folder, ignore_case=sys.platform == "darwin"))
+            (rule, FilePattern(spelling, start, ignore_case=sys.platform == "darwin"))
             for rule in rules
+            for start in ([rule.folder] if rule.folder else folders)
             for spelling in _spellings(rule.pattern or "/")
         ]
         self._real_folder = lru_cache(maxsize=4096)(real)
@@ -195,7 +197,9 @@ def _token_regex(token: str) -> str:
     if token == "?":
         return "[^/]"
     if token.startswith("[") and len(token) > 1:
-        return "(?!/)" + translate(token.replace("[^", "[!", 1))[:-2]  # without the anchor at its end
+        with suppress(re.error):  # such as a range that runs backwards
+            return "(?!/)" + re.compile(translate(token, braces=False)).pattern
+        return re.escape(token)
     if token.startswith("{") and len(token) > 1:
         return "(?:" + "|".join(map(_name_regex, token[1:-1].split(","))) + ")"
     return re.escape(token[-1])

@@ -18,6 +18,16 @@ def of_tool(server: str, tool: str) -> str:
     return prefix + _fit(tool, re.sub(r"[^A-Za-z0-9_-]", "_", tool), _MAX_NAME - len(prefix))
 
 
+def spellings(server: str, tool: str) -> tuple[str, ...]:
+    """How people name a tool and its whole server: as the server does, as Claude Code does, and as Smith does."""
+
+    def both(name: str) -> set[str]:
+        return {name, re.sub(r"[^A-Za-z0-9_-]", "_", name)}
+
+    servers = [f"mcp__{name}" for name in {*both(server), of_server(server)}]
+    return (*servers, *(f"{prefix}__{name}" for prefix in servers for name in both(tool)))
+
+
 def _fit(given: str, valid: str, room: int) -> str:
     if given == valid and 0 < len(given) <= room:
         return given

@@ -24,6 +24,7 @@ class Offering:
         self._smith, self._servers, self._defer_above = smith, servers, defer_above
         self._resource_tools, self._wait_tools = resource_tools(servers, smith), _wait_tools(servers)
         self._made: dict[str, tuple[object, Tool]] = {}
+        self._spellings: dict[str, tuple[str, ...]] = {}
         self._offered: list[tuple[str, str]] = []
         self._instructed: set[str] = set()
 
@@ -61,6 +62,7 @@ class Offering:
                 known = earlier.get(name)
                 fresh = known if known and known[0] is theirs else (theirs, tool_for(name, theirs, server, self._smith))
                 self._made.setdefault(name, fresh)
+                self._spellings[name] = names.spellings(server.name, theirs.name)
         return {name: made for name, (_, made) in self._made.items()}
 
     def _loaded(self) -> dict[str, None]:
@@ -77,7 +79,8 @@ class Offering:
         self._offer(claude, "claude", listed, plain.name)
 
     def _offer(self, offered: Tool, dialect: str = "", listed: bool = True, replaces: str = "") -> None:
-        self._smith.add_tool(offered, dialect=dialect, listed=listed, replaces=replaces)
+        others = self._spellings.get(offered.name, ())
+        self._smith.add_tool(offered, dialect=dialect, listed=listed, replaces=replaces, also_named=others)
         self._offered.append((offered.name, dialect))
 
     def _instruct(self) -> None:

@@ -49,7 +49,8 @@ def resource_tools(servers: Sequence[Server], smith: Smith) -> list[tuple[Tool, 
             result = await server.ask(lambda to: to.client.read_resource(uri))
             return await asyncio.to_thread(results.of_resource, result.contents, smith.cap)
 
-        return ExternalCall(names.of_tool(server.name, "resource"), run, uri, f'Read {uri} from "{server.name}".')
+        name, others = names.of_tool(server.name, "resource"), names.spellings(server.name, "resource")
+        return ExternalCall(name, run, uri, f'Read {uri} from "{server.name}".', also_named=others)
 
     lists = "List the resources and resource templates of MCP servers: server, URI, then what it is."
     reads = "Read one resource of an MCP server."

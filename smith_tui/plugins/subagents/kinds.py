@@ -1,24 +1,14 @@
 """Types of agent: two built in, and those in Markdown files."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from smith_tui.api import Smith, SmithError
 from smith_tui.plugins._instructions import read_instructions
 
-_SAME_TOOLS = (
-    {"read", "read_file", "view_image"},
-    {"bash", "exec_command", "write_stdin", "shell_command", "run_terminal_cmd", "taskoutput", "taskstop"},
-    {"edit", "multiedit", "apply_patch", "edit_file", "reapply"},
-    {"write", "apply_patch", "edit_file"},
-    {"grep", "grep_search"},
-    {"find", "glob", "file_search"},
-    {"ls", "list_dir"},
-    {"fetch", "webfetch"},
-    {"web_search", "websearch"},
-    {"agent", "task"},
-)
+_ENTRY = re.compile(r"[^\s,()]+(?: ?\((?:[^()]|\([^()]*\))*\)?)?")
+"""A tool's name, with or without a pattern."""
 _NICKNAMES = ("inherit", "sonnet", "opus", "haiku")
 """Claude Code's files give these for a model. They are no ids, so the current model is used."""
 
@@ -28,16 +18,11 @@ class Kind:
     name: str
     description: str
     system: str = ""
-    tools: tuple[str, ...] = ()
-    """Empty: all."""
+    tools: tuple[str, ...] | None = None
+    """In any dialect. None: all."""
     model: str = ""
     read_only: bool = False
-
-    def tools_among(self, offered: Sequence[str]) -> list[str] | None:
-        """A file may name its tools in any dialect."""
-        wanted = {name.lower() for name in self.tools}
-        wanted = wanted.union(*(same for same in _SAME_TOOLS if same & wanted))
-        return [name for name in offered if name.lower() in wanted] if wanted else None
+    deny: tuple[str, ...] = ()
 
 
 _BUILT_IN = (
@@ -57,6 +42,8 @@ def read_kinds(smith: Smith) -> tuple[dict[str, Kind], list[str]]:
             try:
                 kind = _read(path, None if folder in of_the_user else smith.folder)
                 kinds[kind.name] = kind
+                if partial := ", ".join(entry for entry in kind.tools or () if "(" in entry):
+                    problems.append(f'{path}: "tools" takes whole tools, so the agent does not get {partial}.')
             except SmithError as error:
                 problems.append(f"{error} That type of agent was skipped.")
     return kinds, problems
@@ -64,12 +51,23 @@ def read_kinds(smith: Smith) -> tuple[dict[str, Kind], list[str]]:
 
 def _read(path: Path, project: Path | None) -> Kind:
     fields, text = read_instructions(path, project, described=True)
-    model = fields.get("model", "")
+    fields = {re.sub(r"[-_]", "", key).lower(): value for key, value in fields.items()}
+    model, tools = fields.get("model", ""), fields.get("tools")
+    if tools and re.search(r"\w: +(true|false)\b", tools):
+        raise SmithError(f'{path}: "tools" must be a list of names.')
     return Kind(
         (fields.get("name") or path.stem).lower(),
         fields["description"],
         text.strip(),
-        tuple(fields.get("tools", "").replace(",", " ").split()),
+        None if tools is None else _entries(tools),
         "" if model in _NICKNAMES else model,
-        fields.get("read_only", "").lower() == "true",
+        not {"true", "yes", "on", "1"}.isdisjoint(_entries(fields.get("readonly", "").lower()))
+        or "plan" in _entries(fields.get("permissionmode", "").lower()),
+        _entries(fields.get("disallowedtools", "")),
     )
+
+
+def _entries(listed: str) -> tuple[str, ...]:
+    """A comment after a list leaves its brackets and quotes in place."""
+    entries = _ENTRY.findall(re.sub(r"(^|\s)#\s[^,]*?(?=,|\s- |$)", "", listed))
+    return tuple(filter(None, (entry.strip("[]'\"-") for entry in entries)))

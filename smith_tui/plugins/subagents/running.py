@@ -78,7 +78,8 @@ class Runner:
             text = await self._smith.run_agent(
                 errand.prompt,
                 system="\n\n".join(filter(None, [kind.system, _SYSTEM])),
-                tools=kind.tools_among(self._smith.tools),
+                tools=kind.tools,
+                deny=kind.deny,
                 model=kind.model,
                 read_only=kind.read_only,
                 label=errand.label or kind.name,

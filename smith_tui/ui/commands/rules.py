@@ -34,12 +34,15 @@ async def mode(desk: "Desk", wanted: str) -> None:
 async def permissions(desk: "Desk", arguments: str) -> None:
     permissions, said = desk.assistant.gate.permissions, ""
     while rules := permissions.listing():
-        choices = Choices(Choice(rule, f"{rule.effect:5} {rule.text}", _ORIGINS[rule.origin]) for rule in rules)
+        choices = Choices(
+            Choice(rule, f"{rule.effect:5} {rule.text}", rule.folder or _ORIGINS[rule.origin]) for rule in rules
+        )
         if not (picked := await desk.ask(Picker(f"Rules\n{said}".strip(), choices, verb="remove"))):
             return
         rule = picked.value
         if rule.origin == "settings":
-            said = "That rule is in config.toml. Remove it there, and start Smith again."
+            file = f"{rule.folder}/.smith/config.toml" if rule.folder else "config.toml"
+            said = f"That rule is in {file}. Remove it there, and start Smith again."
         else:
             permissions.revoke(rule.text, rule.origin)
             said = f"Removed {rule.text}."

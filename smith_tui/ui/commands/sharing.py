@@ -46,16 +46,17 @@ async def export(desk: "Desk", name: str) -> None:
     if not (name := (name or await desk.ask(Question(question, f"{usual}.html")) or "").strip().strip("\"'")):
         return
     title = conversation.name or " ".join(conversation.turns[0][1].message.text[:80].split())
-    entries = list(conversation.branch)
+    entries, hides = list(conversation.branch), desk.assistant.gate.permissions.hides
 
     def write() -> Path:
+        from smith_tui.agent.redaction import redacted
         from smith_tui.ui.export.html import to_html
         from smith_tui.ui.export.markdown import to_markdown
 
         try:
             path = folder / Path(name).expanduser()
             render = to_html if path.suffix.lower() in (".html", ".htm") else to_markdown
-            data = render(entries, title, folder).encode(errors="replace")
+            data = render(redacted(entries, hides), title, folder).encode(errors="replace")
             with path.open("xb") as file:
                 file.write(data)
         except FileExistsError:
