@@ -11,7 +11,6 @@ from smith_tui.model.errors import SmithError
 from smith_tui.settings.load import load
 from smith_tui.settings.places import Places
 from smith_tui.ui.launch import Launch
-from smith_tui.ui.lean import import_textual
 
 if TYPE_CHECKING:
     from smith_tui.ui.app import SmithApp
@@ -39,7 +38,7 @@ def run_tour(flags: Mapping[str, Any]) -> int:
 
 
 def _show(launch: Launch) -> "SmithApp":
-    import_textual()
+    import smith_tui.ui.textual_private  # noqa: F401  # before anything else imports Textual
     from smith_tui.ui.app import SmithApp
 
     app = SmithApp(launch)

@@ -60,8 +60,6 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         self.reviews: Reviews | None = None
         self.assistant: Assistant | None = None
         self.desk: Desk | None = None
-        self.failure: BaseException | None = None
-        """Why the app ended, if not by request."""
         self.inbox: asyncio.Queue[Composer.Sent] = asyncio.Queue()
         """What the user sent, in order. It waits here until the desk is ready."""
         self.keymap = keys.Keymap(settings.keys)
@@ -168,14 +166,6 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         except SmithError as error:
             self.failure = error
             self.exit()
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual would print a traceback with every local variable, keys among them."""
-        self.failure = self.failure or getattr(error, "error", error)
-        self._exception = self._exception or error
-        self._exception_event.set()
-        self._return_code = 1
-        self._close_messages_no_wait()
 
     def _commands(self) -> list[tuple[str, str]]:
         return self.desk.commands() if self.desk else []

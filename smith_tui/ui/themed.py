@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 from textual.app import App
 
 from smith_tui.ui.drawing.lines import LineView
+from smith_tui.ui.textual_private import NoTracebackApp
 from smith_tui.ui.theme import DEFAULT, Theme, load_theme
 
 Result = TypeVar("Result")
 
 
-class ThemedApp(App[Result]):
+class ThemedApp(NoTracebackApp[Result]):
     looks: Theme
     """What widgets draw with."""
 

@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from smith_tui.ui.drawing.direct import send_rows
+from smith_tui.ui.textual_private import send_rows
 from smith_tui.ui.theme import Theme
 
 if TYPE_CHECKING:

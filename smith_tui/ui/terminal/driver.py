@@ -19,6 +19,7 @@ from smith_tui.ui.terminal.bursts import Bursts
 from smith_tui.ui.terminal.input import InputReader
 from smith_tui.ui.terminal.modes import Modes
 from smith_tui.ui.terminal.output import Output
+from smith_tui.ui.textual_private import current_driver
 
 _KEYS, _SCREEN = 0, 2
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
@@ -31,6 +32,7 @@ class TerminalDriver(Driver):
 
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
+        self.app, self.loop = app, asyncio.get_running_loop()
         self.focused = False
         """Also false if the terminal has never said."""
         self._title = ""
@@ -39,7 +41,7 @@ class TerminalDriver(Driver):
         self._waiting: asyncio.TimerHandle | None = None
         self._early: list[Message] | None = []
         for number in _ENDING_SIGNALS:
-            self._loop.add_signal_handler(number, self._end, number)
+            self.loop.add_signal_handler(number, self._end, number)
         atexit.register(self._restore)
         app.call_later(app.call_after_refresh, self._deliver_early)
 
@@ -60,9 +62,9 @@ class TerminalDriver(Driver):
     def start_application_mode(self) -> None:
         modes = Modes(_KEYS, _SCREEN, self.kitty_keyboard)
         self._taken = modes, Output(_SCREEN, modes.write)
-        self._loop.add_signal_handler(signal.SIGWINCH, self._report_size)
-        self._loop.add_signal_handler(signal.SIGTSTP, self._suspend)
-        self._loop.add_reader(_KEYS, self._read)
+        self.loop.add_signal_handler(signal.SIGWINCH, self._report_size)
+        self.loop.add_signal_handler(signal.SIGTSTP, self._suspend)
+        self.loop.add_reader(_KEYS, self._read)
         self._report_size()
         self.write(background.QUERY + self._title)
         if os.environ.get("TERM_PROGRAM") != "Apple_Terminal":  # which prints a part of this query
@@ -71,14 +73,14 @@ class TerminalDriver(Driver):
         self._receive(modes.typed_ahead)
 
     def disable_input(self) -> None:
-        self._loop.remove_reader(_KEYS)
+        self.loop.remove_reader(_KEYS)
         if self._waiting:
             self._waiting.cancel()
 
     def stop_application_mode(self) -> None:
         self.disable_input()
-        self._loop.remove_signal_handler(signal.SIGWINCH)
-        self._loop.remove_signal_handler(signal.SIGTSTP)
+        self.loop.remove_signal_handler(signal.SIGWINCH)
+        self.loop.remove_signal_handler(signal.SIGTSTP)
         self._restore()
 
     @contextmanager
@@ -88,9 +90,9 @@ class TerminalDriver(Driver):
         try:
             yield
         finally:
-            if self._app.is_running:
+            if self.app.is_running:
                 self.start_application_mode()
-                self._app.refresh(layout=True)
+                self.app.refresh(layout=True)
 
     def _restore(self) -> None:
         if self._taken:
@@ -106,7 +108,7 @@ class TerminalDriver(Driver):
     def _end(self, number: int) -> None:
         meant_for_another_program = not self._taken and number in (signal.SIGINT, signal.SIGQUIT)
         if not meant_for_another_program:
-            self._app.exit(return_code=128 + number)
+            self.app.exit(return_code=128 + number)
 
     def _report_size(self) -> None:
         columns, lines = os.get_terminal_size(_KEYS)
@@ -129,10 +131,10 @@ class TerminalDriver(Driver):
     def _receive(self, data: bytes) -> None:
         if self._waiting:
             self._waiting.cancel()
-        now = self._loop.time()
+        now = self.loop.time()
         self._deliver(self._bursts.feed(self._reader.feed(data), now))
         if patience := self._reader.patience or self._bursts.patience:
-            self._waiting = self._loop.call_later(patience, self._give_up)
+            self._waiting = self.loop.call_later(patience, self._give_up)
 
     def _give_up(self) -> None:
         self._deliver([*self._bursts.release(), *self._reader.give_up()])
@@ -153,7 +155,7 @@ class TerminalDriver(Driver):
         self._deliver(early)
 
     def send_message(self, message: Message) -> None:
-        self._app.post_message(message)
+        self.app.post_message(message)
 
 
 class PlainKeysDriver(TerminalDriver):
@@ -167,4 +169,4 @@ def driver_class(kitty_keyboard: bool) -> type[TerminalDriver]:
 
 def driver_of(app: App[Any]) -> TerminalDriver | None:
     """None if the app runs without a terminal."""
-    return app._driver if isinstance(app._driver, TerminalDriver) else None
+    return driver if isinstance(driver := current_driver(app), TerminalDriver) else None

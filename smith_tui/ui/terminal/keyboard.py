@@ -3,10 +3,9 @@
 import re
 import sys
 
-from textual._keyboard_protocol import FUNCTIONAL_KEYS, MODIFIER_FUNCTIONAL_KEYS
-from textual._xterm_parser import XTermParser
 from textual.events import Key
-from textual.keys import Keys
+
+from smith_tui.ui.textual_private import KeyNames
 
 KITTY_FLAGS = 0b101
 """Tell keys apart, and name each one's place on a US layout. Text stays plain, which input methods need."""
@@ -19,9 +18,7 @@ _RELEASE = "3"
 _US_PLACES = dict(zip("йцукенгшщзхъфывапролджэячсмитьбюі", "qwertyuiop[]asdfghjkl;'zxcvbnm,.s", strict=True))
 
 
-class Keyboard(XTermParser):
-    """Textual's names for keys, given one whole sequence at a time."""
-
+class Keyboard(KeyNames):
     def keys(self, sequence: str) -> list[Key]:
         """Nothing, for a sequence that is no key."""
         if match := _XTERM.fullmatch(sequence):
@@ -30,32 +27,29 @@ class Keyboard(XTermParser):
             if match := _KITTY.fullmatch(sequence):
                 return self._kitty(*match.groups(default=""))
             if len(sequence) == 2:
-                return [_with_alt(key) for key in self._named(sequence[1])]
+                return [_with_alt(key) for key in self.named(sequence[1])]
             if sequence.startswith("\x1b\x1b"):
-                return [_with_alt(key) for key in self._named(sequence[1:])]
-            return self._named(sequence)
+                return [_with_alt(key) for key in self.named(sequence[1:])]
+            return self.named(sequence)
         except (ValueError, OverflowError):  # a number that is no character
             return []
 
     def _kitty(self, code: str, shifted: str, place: str, modifiers: str, event: str, text: str) -> list[Key]:
-        name = FUNCTIONAL_KEYS.get(f"{code}u")
-        if event == _RELEASE or name in MODIFIER_FUNCTIONAL_KEYS:
+        has_name = self.is_functional(code)
+        if event == _RELEASE or self.is_modifier(code):
             return []
         held = (int(modifiers or 1) - 1) & ~_LOCKS
         character = chr(int(code))
         typed = "".join(_character(int(point)) for point in text.split(":") if point)
-        if not typed and not name and character >= " " and held in (0, _SHIFT):
+        if not typed and not has_name and character >= " " and held in (0, _SHIFT):
             typed = (chr(int(shifted)) if shifted else character.upper()) if held else character
         if typed >= " " and not held & ~(_SHIFT | _ALT):
-            return [key for character in typed for key in self._named(character)]
-        if not character.isascii() and not name:
+            return [key for character in typed for key in self.named(character)]
+        if not character.isascii() and not has_name:
             character = chr(int(place)) if place else _US_PLACES.get(character.lower(), character)
         if character == "\0":
             return []
-        return self._named(f"\x1b[{ord(character)};{held + 1}u" if held else f"\x1b[{ord(character)}u")
-
-    def _named(self, sequence: str) -> list[Key]:
-        return [key for key in self._sequence_to_key_events(sequence) if key.key != Keys.Ignore]
+        return self.named(f"\x1b[{ord(character)};{held + 1}u" if held else f"\x1b[{ord(character)}u")
 
 
 def _with_alt(key: Key) -> Key:
