@@ -5,7 +5,7 @@ import logging
 
 import pytest
 
-from rig.assistant import assistant, played
+from rig.assistant import assistant, played, yes
 from rig.scripted_model import Reply
 from rig.smith import bash, call, said
 from rig.trees import plant
@@ -133,3 +133,15 @@ async def test_private_or_denied_output_reaches_no_file_and_no_request(smith, pr
     assert SECRET in bench.of("call_ended")[0].result.text
     assert SECRET not in said(bench.requests[0]) + caplog.text
     assert [path for path in home.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()] == []
+
+
+async def test_change_to_a_denied_file_is_refused_before_the_user_can_shape_it(smith, project):
+    """Otherwise the model would be sent the difference between its proposal and what landed."""
+    smith.configure('[permissions]\ndeny = ["read(./key)"]\n')
+    plant(project, {"key": f"{SECRET}\n", "run": "echo theirs > key"})
+    start = call("agent", description="run", prompt="run", isolated=True)
+    replies = start, bash("sh run"), Reply("done")
+    bench = await played(project, *replies, plugins=["subagents"], mode="ask", answers=[yes, yes])
+    assert [proposal.subject.text for proposal in bench.proposals] == ["sh run"]
+    assert SECRET not in said(bench.requests[-1])
+    assert (project / "key").read_text() == f"{SECRET}\n"
