@@ -3,8 +3,10 @@
 import os
 import select
 import sys
+from contextlib import suppress
 
 from smith_tui.model.errors import SmithError
+from smith_tui.settings.textfile import as_text
 
 MAX_BYTES = 10_000_000
 _PATIENCE = 3
@@ -22,9 +24,7 @@ def piped_input() -> str:
         raise SmithError(
             f"The piped input is over {MAX_BYTES // 1_000_000} MB. Save it to a file and name that instead."
         )
-
-    from smith_tui.workspace.text import decode, is_binary
-
-    if is_binary(data):
-        raise SmithError("The piped input is not text. To attach an image, name it in the prompt: @picture.png")
-    return decode(data).text
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := as_text(data))[:8000]:
+            return text
+    raise SmithError("The piped input is not text. To attach an image, name it in the prompt: @picture.png")

@@ -108,5 +108,5 @@ Message = UserMessage | AssistantMessage | ToolResult
 
 
 def whole_characters(text: str) -> str:
-    """Without halves of surrogate pairs, which no provider accepts."""
+    """Join the halves of surrogate pairs, and replace lone ones with U+FFFD: UTF-8 cannot hold them."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

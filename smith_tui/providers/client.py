@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from smith_tui.model.errors import ContextOverflow, ProviderError
 from smith_tui.model.events import Delta, Notice, Retrying
-from smith_tui.model.messages import AssistantMessage, Message, Origin, ToolResult
+from smith_tui.model.messages import AssistantMessage, Message, Origin, ToolResult, whole_characters
 from smith_tui.model.requests import Endpoint, ModelInfo, Request
 from smith_tui.providers import advice, catalogue, history, retries
 from smith_tui.providers.connection import Connection
@@ -18,7 +18,6 @@ from smith_tui.providers.failures import Failure
 from smith_tui.providers.keys import hide
 from smith_tui.providers.presets import is_local, kind_of, vendor_of
 from smith_tui.providers.stream import read_reply, stalled
-from smith_tui.providers.surrogates import mend
 from smith_tui.providers.wires.formats import Post, Target, wire_format
 
 LISTING_TIMEOUT = 15.0
@@ -136,7 +135,7 @@ class Client:
         return ""
 
     def _describe(self, failure: Failure) -> str:
-        detail = " ".join(hide(mend(failure.detail), self._connection.key, self.endpoint).split())
+        detail = " ".join(hide(whole_characters(failure.detail), self._connection.key, self.endpoint).split())
         if len(detail) > _LONGEST_DETAIL:
             detail = detail[:_LONGEST_DETAIL] + "…"
         sentence = f"{self.endpoint.name} {failure.what}" + (f": {detail}" if detail else "")

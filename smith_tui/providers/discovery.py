@@ -5,14 +5,13 @@ import json
 import re
 from dataclasses import replace
 
-from smith_tui.model.messages import Json
+from smith_tui.model.messages import Json, whole_characters
 from smith_tui.model.requests import ModelInfo
 from smith_tui.providers.catalogue import known
 from smith_tui.providers.connection import Connection
 from smith_tui.providers.failures import Failure
 from smith_tui.providers.fields import count, record, records, text
 from smith_tui.providers.presets import is_local, kind_of
-from smith_tui.providers.surrogates import mend
 
 _ROUTES = {"anthropic": "/models?limit=1000", "gemini": "/models?pageSize=1000"}
 _WINDOW_FIELDS = (
@@ -43,7 +42,7 @@ async def list_models(connection: Connection) -> list[ModelInfo]:
 
 
 def _model(entry: Json) -> ModelInfo | None:
-    name = mend(text(entry, "id") or text(entry, "name").removeprefix("models/"))
+    name = whole_characters(text(entry, "id") or text(entry, "name").removeprefix("models/"))
     methods = entry.get("supportedGenerationMethods")
     if not name or _NOT_FOR_CHAT.search(name) or (isinstance(methods, list) and "generateContent" not in methods):
         return None

@@ -1,19 +1,31 @@
 """A reply as it streams in, whatever the wire format."""
 
 import json
+import re
 import secrets
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from smith_tui.model.events import CallDelta, Delta, TextDelta, ThinkingDelta
-from smith_tui.model.messages import AssistantMessage, Json, Origin, Stop, Text, Thinking, ToolCall, Usage
-from smith_tui.providers.surrogates import mend, mend_escapes
+from smith_tui.model.messages import (
+    AssistantMessage,
+    Json,
+    Origin,
+    Stop,
+    Text,
+    Thinking,
+    ToolCall,
+    Usage,
+    whole_characters,
+)
 
 Kind = Literal["text", "thinking", "call"]
 
 CUT_OFF = "\n[cut off]"
 """Ends the arguments of a call that the model did not finish. No JSON ends so, so the call cannot run."""
+# An escaped backslash and a whole pair are matched too, so that the search steps over them.
+_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
 
 
 @dataclass(slots=True)
@@ -58,9 +70,9 @@ class Draft:
         if part.half or not text.isascii():
             text = part.half + text
             text, part.half = (text[:-1], text[-1]) if "\ud800" <= text[-1] <= "\udbff" else (text, "")
-            text = mend(text)
+            text = whole_characters(text)
         if part.kind == "call":
-            self._deltas.append(CallDelta(part.index, mend(part.name), text))
+            self._deltas.append(CallDelta(part.index, whole_characters(part.name), text))
         elif text:
             self._deltas.append(TextDelta(text) if part.kind == "text" else ThinkingDelta(text))
 
@@ -72,7 +84,7 @@ class Draft:
         call.id = call.id or call_id
         if name and not call.name:
             call.name = name
-            self._deltas.append(CallDelta(call.index, mend(name), ""))
+            self._deltas.append(CallDelta(call.index, whole_characters(name), ""))
         return call
 
     def settle(self, part: Part, text: str) -> None:
@@ -95,7 +107,7 @@ class Draft:
             calls[-1].cut = True
         taken = set(earlier_ids) if calls else set()
         for call in calls:
-            call.id = mend(call.id)
+            call.id = whole_characters(call.id)
             if not call.id or call.id in taken:
                 call.id = secrets.token_hex(5)[:9]  # nine letters and digits suit every provider
             taken.add(call.id)
@@ -104,16 +116,25 @@ class Draft:
 
 
 def _finish(part: Part) -> Text | Thinking | ToolCall:
-    text = mend("".join(part.pieces))
-    replay = json.loads(mend(json.dumps(part.replay, ensure_ascii=False))) if part.replay else None
+    text = whole_characters("".join(part.pieces))
+    replay = json.loads(whole_characters(json.dumps(part.replay, ensure_ascii=False))) if part.replay else None
     match part.kind:
         case "text":
             return Text(text, replay)
         case "thinking":
             return Thinking(text, replay)
         case "call" if part.cut:
-            return ToolCall(part.id, mend(part.name), mend_escapes(text) + CUT_OFF)
+            return ToolCall(part.id, whole_characters(part.name), _whole_escapes(text) + CUT_OFF)
         case "call" if part.freeform:
-            return ToolCall(part.id, mend(part.name), text, freeform=True, replay=replay)
+            return ToolCall(part.id, whole_characters(part.name), text, freeform=True, replay=replay)
         case "call":
-            return ToolCall(part.id, mend(part.name), mend_escapes(text) if text.strip() else "{}", replay=replay)
+            return ToolCall(
+                part.id, whole_characters(part.name), _whole_escapes(text) if text.strip() else "{}", replay=replay
+            )
+
+
+def _whole_escapes(source: str) -> str:
+    """Replace the lone halves of surrogate pairs that JSON text spells as escapes."""
+    if "\\ud" not in source and "\\uD" not in source:
+        return source
+    return _ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], source)

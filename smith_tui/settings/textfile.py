@@ -1,39 +1,22 @@
 """Reading the user's own small text files, whichever editor saved them."""
 
 import codecs
+import json
 import os
 import stat
 from contextlib import suppress
 from pathlib import Path
 
 from smith_tui.model.errors import SettingsError
-from smith_tui.model.frozen import frozen
-
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 
 
 class NoSuchFile(SettingsError):
     """Nothing is at the path. A link that leads nowhere is a plain `SettingsError`."""
 
 
-@frozen
-class TextFile:
-    """A file's text with LF line ends, and how it was saved."""
-
-    text: str = ""
-    encoding: str = "utf-8"
-    bom: bytes = b""
-    line_end: str = "\n"
-
-    def encode(self, text: str) -> bytes:
-        """Other text, saved the same way."""
-        return self.bom + text.replace("\n", self.line_end).encode(self.encoding)
-
-
 def read_text(path: Path, max_bytes: int) -> str:
     """The text with LF line ends. Raises `SettingsError` naming the file, or `NoSuchFile`."""
-    return decode(read_bytes(path, max_bytes), path).text
+    return decode(read_bytes(path, max_bytes), path)
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -56,23 +39,24 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def decode(data: bytes, path: Path) -> TextFile:
-    """`path` only names the file in an error."""
-    bom, encodings = _likely_encodings(data)
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            text = codecs.decode(data[len(bom) :], encoding)
-            if "\0" not in text:
-                line_end = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
-                return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, bom, line_end)
+def decode(data: bytes, path: Path) -> str:
+    """The text with LF line ends. `path` only names the file in an error."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := as_text(data)):
+            return text.replace("\r\n", "\n").replace("\r", "\n")
     raise SettingsError(f"{path}: this is not text, or it is damaged. Save it again as UTF-8.")
 
 
-def _likely_encodings(data: bytes) -> tuple[bytes, tuple[str, ...]]:
-    for encoding in _MARKED_ENCODINGS:
-        if data.startswith(bom := "\ufeff".encode(encoding)):
-            return bom, (encoding,)
-    if b"\0" in data:
-        # In UTF-16, the high half of every ASCII character is zero.
-        return b"", ("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be",)
-    return b"", ("utf-8", "cp1252", "latin-1")
+def as_text(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, less any BOM. Raises `UnicodeDecodeError` if one of the last two is damaged."""
+    return data.decode(json.detect_encoding(data), "smith.windows-1252")
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Files saved as Latin-1 or "ANSI" opened in earlier releases, so bytes that are not UTF-8 are read that way."""
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("smith.windows-1252", _as_windows_1252)

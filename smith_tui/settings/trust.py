@@ -95,7 +95,7 @@ def _read_files(places: Places, seen: dict[str, str]) -> Iterator[ProjectFile]:
         if (size := size + len(data)) > MAX_BYTES:
             raise too_large
         try:
-            text, is_binary = decode(data, path).text, False
+            text, is_binary = decode(data, path), False
         except SettingsError:
             text, is_binary = "", True
         name, content = str(path.relative_to(places.folder)), digest(data)

@@ -1,13 +1,13 @@
 """Changing the user's `config.toml` at their request, and nothing else in it."""
 
 import errno
+import json
 import os
 
-from smith_tui.model.errors import SettingsError
 from smith_tui.settings.load import MAX_BYTES, outdated_keys
 from smith_tui.settings.places import Places
 from smith_tui.settings.stored import locked, replace
-from smith_tui.settings.textfile import NoSuchFile, TextFile, decode, read_bytes
+from smith_tui.settings.textfile import NoSuchFile, as_text, decode, read_bytes
 
 
 def save(places: Places, **values: str | float | bool | list[str] | None) -> None:
@@ -19,15 +19,16 @@ def save(places: Places, **values: str | float | bool | list[str] | None) -> Non
     path = places.config / "config.toml"
     with locked(path):
         try:
-            file = decode(read_bytes(path, MAX_BYTES), path)
+            data = read_bytes(path, MAX_BYTES)
         except NoSuchFile:
-            file = TextFile()
+            data = b""
         else:
             # Replacing a file takes no permission on the file itself.
             if not os.access(path, os.W_OK):
                 raise OSError(errno.EACCES, "it is read-only")
-        outdated = outdated_keys(parse(file.text, path), values)
-        document = tomlkit.parse(file.text)
+        text = decode(data, path)
+        outdated = outdated_keys(parse(text, path), values)
+        document = tomlkit.parse(text)
         for key, value in (dict.fromkeys(outdated) | values).items():
             if value is None:
                 document.pop(key, None)
@@ -35,7 +36,5 @@ def save(places: Places, **values: str | float | bool | list[str] | None) -> Non
                 document[key] = value
         text = document.as_string()
         parse(text, path)
-        try:
-            replace(path, file.encode(text), keep_mode=True)
-        except UnicodeEncodeError:
-            raise SettingsError(f"{path}: {file.encoding} cannot hold the new value. Save the file as UTF-8.") from None
+        text = text.replace("\n", "\r\n") if "\r\n" in as_text(data) else text
+        replace(path, text.encode(json.detect_encoding(data)), keep_mode=True)

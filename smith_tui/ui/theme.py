@@ -12,6 +12,7 @@ from rich.style import Style
 from textual.theme import Theme as TextualTheme
 
 from smith_tui.model.errors import SmithError, did_you_mean
+from smith_tui.settings.textfile import as_text
 from smith_tui.ui.roles import COLORS, ROLES, TOKENS, WITHOUT_COLOR
 
 DEFAULT = "smith-dark"
@@ -127,12 +128,7 @@ def _files(config_folder: Path | None) -> dict[str, Path]:
 def _read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"a theme may hold at most {_MAX_BYTES:,} bytes.")
-    data = path.read_bytes()
-    if path.parent == _BUNDLED:
-        return tomllib.loads(data.decode())
-    from smith_tui.workspace.text import decode  # not needed for the first paint with a bundled theme
-
-    return tomllib.loads(decode(data).text)
+    return tomllib.loads(as_text(path.read_bytes()))
 
 
 def _build(name: str, data: dict[str, Any], bundled: bool) -> Theme:

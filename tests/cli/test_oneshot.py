@@ -104,6 +104,12 @@ def test_doctor_reports_the_server_and_then_its_absence(smith):
     assert "✗ server" in ill.stdout
 
 
+def test_piped_input_in_mixed_encodings_is_read_and_a_picture_is_refused(smith):
+    run = smith.ok(Reply("read"), stdin="naïve 日本 ".encode() + "café".encode("latin-1"))
+    assert "naïve 日本 café" in said(run.requests[0])
+    assert "is not text" in smith.run(stdin=b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").stderr
+
+
 def test_bash_completions_complete(smith):
-    words = "COMP_WORDS=(smith --mode e); COMP_CWORD=2; _smith; echo $COMPREPLY"
+    words = "COMP_WORDS=(smith --mode e); COMP_CWORD=2; $(complete -p smith | grep -o '_[a-z_]*'); echo $COMPREPLY"
     assert smith.command("bash", "-c", f'eval "$({COMMAND} --completions bash)"; {words}').stdout == "edits\n"

@@ -31,6 +31,22 @@ async def test_a_page_comes_as_markdown_in_any_encoding(project):
     assert bench.results == [f"# T\n\ncafé [link](http://127.0.0.1:{port}/b)\n\n- x\n- y"]
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "label"),
+    [
+        ("“café” costs 5 €", "cp1252", "; charset=iso-8859-1"),
+        ("Un café et une crème brûlée", "cp1252", ""),
+        ("これは日本語で書かれたページです。", "shift_jis", ""),
+        ("café ✓", "utf-8", ""),
+        ("café ✓", "utf-8", "; charset=rot13"),
+        ("café ✓", "utf-16", "; charset=utf-8"),
+    ],
+)
+async def test_text_is_read_as_a_browser_would(project, text, encoding, label):
+    with site(lambda _: (200, {"content-type": f"text/plain{label}"}, text.encode(encoding))) as (port, _):
+        assert (await web(project, fetch(port))).results == [text]
+
+
 async def test_each_new_host_asks_before_it_is_reached_redirects_included(project):
     def answer(request):
         places = {"/": "/same", "/same": f"http://localhost:{port}/other"}

@@ -17,13 +17,19 @@ def test_first_save_makes_the_file(places):
     assert (places.config / "config.toml").read_text() == 'theme = "new"\ncontext_window = 9\n'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_only_the_value_changes(places, config, encoding, line_end):
     text = TEXT.replace("\n", line_end)
     config.write_bytes(text.encode(encoding))
     save(places, theme="new")
     assert config.read_bytes() == text.replace("old", "new").encode(encoding)
+
+
+def test_a_file_in_windows_1252_is_saved_as_utf8_with_the_same_text(places, config):
+    config.write_text(TEXT + "# “5 €”\n", encoding="cp1252")
+    save(places, theme="你")
+    assert config.read_text(encoding="utf-8") == TEXT.replace("old", "你") + "# “5 €”\n"
 
 
 @pytest.mark.parametrize("text", [TEXT, "[undo]\nmax_days = 1", 'theme = "x"', "# only a comment", "undo.max_days = 1"])
@@ -50,7 +56,7 @@ def test_another_provider_does_not_inherit_the_old_url(places, config):
     assert config.read_text() == 'provider = "b"\nmodel = "n" # mine\n'
 
 
-@pytest.mark.parametrize(("text", "values"), [("x = ", {"theme": "a"}), (TEXT, {"mode": "a"}), (TEXT, {"theme": "你"})])
+@pytest.mark.parametrize(("text", "values"), [("x = ", {"theme": "a"}), (TEXT, {"mode": "a"})])
 def test_refused_save_leaves_the_file_alone(places, config, text, values):
     config.write_text(text, encoding="latin-1")
     with pytest.raises(SettingsError, match=r"config\.toml"):

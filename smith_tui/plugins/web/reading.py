@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 from subprocess import PIPE
 
+from w3lib.encoding import html_to_unicode
+
 from smith_tui.api import Image, ToolError, counted, load_image
-from smith_tui.plugins.web.charsets import decode
 from smith_tui.plugins.web.download import Download
 
 _HTML = ("text/html", "application/xhtml+xml")
@@ -20,7 +21,7 @@ async def readable(got: Download, url: str, timeout: float) -> str | Image:
     if got.media_type in _PICTURES:
         return (await asyncio.to_thread(load_image, got.body))[0]
     is_html = got.media_type in _HTML or (not got.media_type and bool(_LOOKS_LIKE_HTML.match(got.body[:1024])))
-    text = await asyncio.to_thread(decode, got.body, got.charset, is_html or got.media_type.endswith("xml"))
+    _, text = await asyncio.to_thread(html_to_unicode, f"charset={got.charset}", got.body, url=url)
     if got.body.startswith(b"%PDF-") or (not is_html and "\0" in text[:8192]):
         what = f"{counted(len(got.body), 'byte')} of {got.media_type or 'binary data'}"
         raise ToolError(f"{url} is {what}. Only pages, text and pictures can be read.")

@@ -10,11 +10,10 @@ from typing import Protocol, cast
 from pydantic_core import to_json
 
 from smith_tui.model.frozen import frozen
-from smith_tui.model.messages import Json, Usage
+from smith_tui.model.messages import Json, Usage, whole_characters
 from smith_tui.model.requests import ModelInfo, Request, Wire
 from smith_tui.providers.draft import Draft
 from smith_tui.providers.keys import Key
-from smith_tui.providers.surrogates import mend
 
 FOREIGN_SIGNATURE = "skip_thought_signature_validator"
 """Google's stand-in for the signature of a call that another model made."""
@@ -39,7 +38,7 @@ class Post:
         try:
             return to_json(self.body)  # several times as quick as `json` on a long conversation
         except ValueError:  # half a surrogate pair, or nesting too deep for it
-            return mend(json.dumps(self.body, ensure_ascii=False, separators=(",", ":"))).encode()
+            return whole_characters(json.dumps(self.body, ensure_ascii=False, separators=(",", ":"))).encode()
 
 
 class Reader(Protocol):
