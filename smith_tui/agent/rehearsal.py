@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from smith_tui.agent.gate import Gate, Landing
 
 _NO_TRACE = "this command after a rehearsal, so none of its changes landed"
+_CHANGES_GIT = "It changes .git, which a rehearsal cannot keep, so the rehearsal was thrown away."
 
 
 async def rehearse(gate: "Gate", command: Command, job: Job, why: str) -> None:
@@ -26,6 +27,12 @@ async def rehearse(gate: "Gate", command: Command, job: Job, why: str) -> None:
     job.show("running")
     job.settle(Answer("The user stopped a rehearsal of this command. Nothing was changed.", is_error=True), "stopped")
     trial = await command.rehearse(command, job.progress)
+    if trial.changes_git:
+        job.progress(f"\n[{_CHANGES_GIT}]\n")
+        if trial.changes.changes:
+            why = why or gate.rule_on(trial.changes, job).why
+        ask = "it would run for real, since a change to .git cannot be rehearsed" if why else ""
+        return await gate.run(replace(command, rehearse=None, ask=ask, warnings=(_CHANGES_GIT, *command.warnings)), job)
     folder = gate.places.folder
 
     async def propose(stale: Sequence[Path]) -> Proposal:
@@ -61,4 +68,4 @@ async def rehearse(gate: "Gate", command: Command, job: Job, why: str) -> None:
         if landing.records:
             gate.record(landing.records, job, command=True)
 
-    await gate.land(propose, report, partial(restore, made=trial.removed_folders))
+    return await gate.land(propose, report, partial(restore, made=trial.removed_folders))

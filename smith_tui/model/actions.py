@@ -33,6 +33,8 @@ class Rehearsal:
     """Sentences on what `changes` leaves out."""
     removed_folders: tuple[Path, ...] = ()
     """These go too, if the changes that land leave them empty."""
+    changes_git: bool = False
+    """It also changed a repository, so `changes` are half of its work and must not land."""
 
 
 @frozen

@@ -174,6 +174,62 @@ async def test_a_rejected_rehearsal_leaves_no_trace(overlay, smith, project):
     assert not (smith.home / "out").exists()
 
 
+def git(folder, *arguments):
+    return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def repository(folder, files):
+    plant(folder, files)
+    for arguments in ("init -q", "config user.name t", "config user.email t@example.com", "add .", "commit -qm first"):
+        git(folder, *arguments.split())
+
+
+@pytest.mark.parametrize(
+    "command", ["git commit -qam second", "git stash -q", "git checkout -qb other; echo x > f", "git mv f g"]
+)
+async def test_a_rehearsal_that_changes_git_lands_nothing_and_asks_for_a_real_run(overlay, project, command):
+    repository(project, {"f": "one\n"})
+    plant(project, {"f": "two\n"})
+    before = git(project, "status", "-sb")
+
+    def approve(proposal):
+        assert (git(project, "status", "-sb"), (project / "f").read_text()) == (before, "two\n")
+        assert (proposal.subject.text, proposal.rehearsable) == (command, False)
+        assert "thrown away" in proposal.warnings[0]
+        return yes(proposal)
+
+    bench = await boxed(project, bash(command), mode="ask", answers=[rehearse, approve])
+    assert git(project, "status", "-sb") != before, bench.results
+
+
+async def test_with_nobody_to_ask_an_allowed_commit_is_real(overlay, smith, project):
+    smith.configure("[plugin.sandbox]\nrehearse = true\n")
+    repository(project, {"f": "one\n"})
+    await boxed(project, bash("echo two >> f; git commit -qam second"))
+    assert git(project, "show", "HEAD:f") == (project / "f").read_text() == "one\ntwo\n"
+
+
+async def test_a_refresh_of_the_index_is_no_change_to_git(overlay, project):
+    repository(project, {"f": "one\n"})
+    command = bash("touch -d yesterday f; git update-index --refresh; git diff; git status; echo new > g")
+    bench = await boxed(project, command, mode="ask", answers=[rehearse, yes])
+    assert (bench.proposals[1].subject.paths, bench.proposals[1].warnings) == ((project / "g",), ())
+
+
+@pytest.mark.parametrize("linked", [False, True])
+async def test_a_rehearsed_commit_to_a_repository_outside_lands_nothing(overlay, smith, tmp_path, linked):
+    smith.configure("[plugin.sandbox]\nrehearse = true\n")
+    repository(tmp_path / "main", {"f": "one\n", "sub/f": "one\n"})
+    folder = tmp_path / ("linked" if linked else "main/sub")
+    if linked:
+        git(tmp_path / "main", "worktree", "add", folder)
+    bench = await boxed(
+        folder, bash("echo two > f; git commit -qam second 2>/dev/null; true"), bash("git diff; touch g")
+    )
+    assert "only a rehearsal" in bench.results[0]
+    assert (git(folder, "status", "-s"), git(folder, "log", "--format=%s")) == ("?? g\n", "first\n")
+
+
 def test_t_then_y_lands_the_kept_hunks_without_running_it_again(overlay, smith):
     smith.write({"f": numbered(60)})
     command = bash('sed -i "s/002/$(date +%N)_at/; s/050/B/" f')

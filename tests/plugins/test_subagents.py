@@ -1,6 +1,7 @@
 """Subagents."""
 
 import asyncio
+import subprocess
 import threading
 
 import pytest
@@ -124,6 +125,17 @@ async def test_an_isolated_agent_comes_back_as_one_review_merged_with_the_users_
     assert sorted(smith.tree()) == [".env", ".gitignore", "f", "new", "new_of_mine"]
     assert bench.results[0].startswith("its report")
     assert len(bench.of("landed")) == 1
+
+
+async def test_an_isolated_agent_commits_to_no_repository_and_the_result_says_so(home, project):
+    subprocess.run(["git", "init", "-q", home], check=True)
+    commit = "git add f && git -c user.name=t -c user.email=t@example.com commit -qm m"
+    work = bash(f"echo x > f; {commit}"), bash(f"git init -q && {commit} && echo made")
+    bench = await nested(project, agent(isolated=True), *work, Reply("I committed it."))
+    assert tool_results(bench.requests[3])[1] == "made\n"
+    assert not (home / ".git/index").exists()
+    assert "no commit or branch of its is in the project" in bench.results[0]
+    assert [path.name for path in project.iterdir()] == ["f"]
 
 
 async def test_nothing_of_an_isolated_agent_lands_unless_it_is_approved(smith, project):

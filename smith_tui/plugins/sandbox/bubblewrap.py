@@ -52,6 +52,8 @@ class Bubblewrap:
         )
         options += [] if policy.network else ["--unshare-net"]
         options += ["--die-with-parent", "--setenv", "GIT_OPTIONAL_LOCKS", "0"] if layers else []
+        # An overlay is a file system of its own, so git would not look above it for the repository.
+        options += ["--setenv", "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"] if layers else []
         for place, before in sorted(self._mounts(policy, layers), key=lambda mount: len(mount[0].parts)):
             options += [*before, str(place)]
         # Folders made only to mount on would otherwise take writes, and lose them without a word.

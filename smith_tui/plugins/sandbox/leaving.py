@@ -74,7 +74,7 @@ def _description(options: Options) -> str:
     if options.rehearse:
         text += (
             " Each command runs on an overlay of the working folder, and its changes to files are then reviewed. "
-            "It has no network there, its background processes end with it, and empty folders and changes in .git "
-            "are not kept: for those, as for a commit, leave the sandbox."
+            "It has no network there, its background processes end with it, and empty folders are not kept: "
+            "for those, leave the sandbox. A command that changes .git is run again, without the overlay."
         )
     return text

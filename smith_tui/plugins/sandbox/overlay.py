@@ -13,11 +13,16 @@ from smith_tui.api import Command, Progress, Rehearsal, Smith, ToolError
 from smith_tui.plugins.sandbox.bubblewrap import Bubblewrap, Layer
 from smith_tui.plugins.sandbox.mechanisms import Mechanism, failure_of
 from smith_tui.plugins.sandbox.policy import Policy, real
+from smith_tui.plugins.sandbox.repository import is_changed, outside_git_folder
 from smith_tui.plugins.sandbox.scratch import remove
 from smith_tui.plugins.sandbox.upper import read_upper
 
 _CLOCK_TICK = 0.01
 """Seconds by which a file's time stamp can lag behind the clock."""
+_GIT_OUTSIDE = (
+    "This was only a rehearsal, and nothing of it was kept: the command changes the repository in {}, "
+    "which the sandbox cannot write to. To run it for real, ask to run it outside the sandbox."
+)
 _QUIRKS = {
     "Invalid cross-device link": "In a rehearsal only mv can rename a folder that was there before.",
     "Value too large for defined data type": "A rehearsal cannot change files of another owner or group.",
@@ -33,10 +38,15 @@ class Overlay:
     async def rehearse(
         self, smith: Smith, command: Command, progress: Progress, policy: Policy, keep_temporary: bool
     ) -> Rehearsal:
-        """Nothing has been approved yet, so it gets no network and no other folder."""
-        policy = replace(policy, writable=(), network=False)
+        """Nothing has been approved yet, so it gets no network and no other folder.
+
+        A repository outside the folder gets a layer too, or a failed commit would pass for a part of the work.
+        """
+        git = await asyncio.to_thread(outside_git_folder, policy.folder)
+        may_write_git = git and any(map(git.is_relative_to, policy.writable))
+        policy = replace(policy, writable=(git,) if git else (), network=False)
         temporary = self.bubblewrap.scratch.temporary
-        lowers = [policy.folder] if keep_temporary else [policy.folder, temporary]
+        lowers = [policy.folder, *policy.writable, *([] if keep_temporary else [temporary])]
         try:
             with _layers(self.place, lowers) as layers:
                 started = time.time_ns()
@@ -46,6 +56,11 @@ class Overlay:
                 answer = await smith.run_command(replace(command, wrap=(*wrap, *command.wrap)), progress, tracked=False)
                 upper = layers[policy.folder].upper
                 trial = await asyncio.to_thread(read_upper, upper, policy.folder, started, answer, policy.reserved)
+                changes_git = await asyncio.to_thread(is_changed, layers[git].upper, git) if git else False
+                if changes_git:
+                    if not may_write_git:
+                        raise ToolError(_GIT_OUTSIDE.format(git))
+                    trial = replace(trial, changes_git=True)
                 notes = [note for sign, note in _QUIRKS.items() if sign in answer.text]
                 if temporary in layers and await asyncio.to_thread(_holds_files, layers[temporary].upper):
                     notes.append("Not included: what it wrote in the temporary folder.")

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.api import Answer, ChangeSet, FileChange, FileState, Rehearsal, ToolError
+from smith_tui.plugins.sandbox.repository import is_changed, is_opaque
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_BYTES = 256 * 2**20
 MAX_FILES = 5000
 _SECOND = 10**9
-_GUARDED = (".git", ".smith")
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 _MAY_RETURN = "Its folder changed during the rehearsal. If you deleted this file then, this brings it back."
 
@@ -36,14 +36,15 @@ def read_upper(upper: Path, folder: Path, started: int, answer: Answer, stand_in
             f"No change is included: a rehearsal holds at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB. "
             "To keep the changes, run the command for real."
         )
-        return Rehearsal(answer, ChangeSet(()), (too_much,))
+        return Rehearsal(answer, ChangeSet(()), (too_much,), changes_git=reader.changes_git)
     if reader.overtaken:
         raise ToolError(
             f"{_listed(reader.overtaken, folder)} changed on disk during the rehearsal, so nothing landed. "
             "Run it again."
         )
     warnings = [f"Not included ({kind}): {_listed(paths, folder)}." for kind, paths in reader.left_out.items()]
-    return Rehearsal(answer, ChangeSet(_with_moves(reader.changes)), tuple(warnings), tuple(reader.removed_folders))
+    changes = ChangeSet(_with_moves(reader.changes))
+    return Rehearsal(answer, changes, tuple(warnings), tuple(reader.removed_folders), reader.changes_git)
 
 
 class _Reader:
@@ -52,12 +53,13 @@ class _Reader:
         self.removed_folders: list[Path] = []
         self.left_out: dict[str, list[Path]] = defaultdict(list)
         self.overtaken: list[Path] = []
+        self.changes_git = False
         self._folder, self._started, self._stand_ins = folder, started, stand_ins
         self._bytes = 0
 
     def merge(self, upper: Path, path: Path, over_folder: bool, opaque: bool) -> None:
         """An `opaque` folder was removed and made again, so what it does not hold has gone."""
-        opaque = opaque or _is_opaque(upper)
+        opaque = opaque or is_opaque(upper)
         names = set(os.listdir(upper))
         for name in sorted(names):
             self._entry(upper / name, path / name, _status(path / name) if over_folder else None, opaque)
@@ -69,7 +71,9 @@ class _Reader:
     def _entry(self, upper: Path, path: Path, old: os.stat_result | None, opaque: bool) -> None:
         new = upper.lstat()
         was_folder = bool(old and stat.S_ISDIR(old.st_mode))
-        if path.name in _GUARDED:
+        if path.name == ".git":
+            self.changes_git = self.changes_git or opaque or is_changed(upper, path)
+        elif path.name == ".smith":
             if self._holds_a_file(upper):
                 self.left_out[f"changes in {path.name}"].append(path)
         elif stat.S_ISCHR(new.st_mode) and new.st_rdev == 0:  # the overlay's mark for a deletion
@@ -95,7 +99,9 @@ class _Reader:
         found, folders, pending = len(self.changes), [], [path]
         while pending:
             each = pending.pop()
-            if each.name in _GUARDED:
+            if each.name == ".git":
+                self.changes_git = True
+            elif each.name == ".smith":
                 self.left_out[f"changes in {each.name}"].append(each)
             elif (status := _status(each)) and stat.S_ISDIR(status.st_mode):
                 folders.append(each)
@@ -176,13 +182,6 @@ def _state(path: Path, ours: bool = False) -> FileState | None:
         return None
     except OSError:
         raise _LeftOut("unreadable") from None
-
-
-def _is_opaque(upper: Path) -> bool:
-    try:
-        return os.getxattr(upper, "user.overlay.opaque") == b"y"
-    except OSError:
-        return False
 
 
 def _with_moves(changes: list[FileChange]) -> tuple[FileChange, ...]:

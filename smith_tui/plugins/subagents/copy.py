@@ -32,6 +32,8 @@ class Copy:
         """Blocking."""
         self._paths, room = paths, MAX_BYTES
         self.folder.mkdir(parents=True)
+        # Or git would look further up, and might commit to a repository that holds the home folder.
+        (self._base.parent / ".git").write_text("gitdir: this copy has no repository\n")
         for path in paths:
             with contextlib.suppress(FileNotFoundError):
                 room -= (self._project / path).lstat().st_size

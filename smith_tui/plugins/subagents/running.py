@@ -12,6 +12,8 @@ from smith_tui.plugins.subagents.copy import isolated_copy
 from smith_tui.plugins.subagents.kinds import Kind
 
 _SYSTEM = "Another agent gave you this task, and sees only your last message. Make that a full report."
+_IN_COPY = "You work in a copy without .git. Only changes to files are brought back, so do not commit."
+_NO_COMMITS = "[It made a git repository in its copy. That is gone: no commit or branch of its is in the project.]"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ class Runner:
             async with isolated_copy(self._smith, errand.folder) as copy:
                 answer = await self._ask(errand, kind, copy.folder, progress)
                 changes = await copy.changes()
+                if (copy.folder / ".git").exists():
+                    answer = replace(answer, text=f"{answer.text}\n\n{_NO_COMMITS}")
+                    answer = replace(answer, summary=f"{answer.summary}, no commit kept")
         answer = replace(answer, text=answer.text.replace(str(copy.folder), str(errand.folder)))
         if not changes:
             return replace(answer, text=f"{answer.text}\n\n[It changed no file.]")
@@ -77,7 +82,7 @@ class Runner:
         try:
             text = await self._smith.run_agent(
                 errand.prompt,
-                system="\n\n".join(filter(None, [kind.system, _SYSTEM])),
+                system="\n\n".join(filter(None, [kind.system, _SYSTEM, _IN_COPY if folder else None])),
                 tools=kind.tools,
                 deny=kind.deny,
                 model=kind.model,
