@@ -1,14 +1,16 @@
 """The line diff that hunks, patches and merges share."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import compress, count, islice, repeat
+from itertools import accumulate, compress, count, islice, repeat, starmap
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from smith_tui.model.changes import FileChange, FileState
 from smith_tui.model.frozen import frozen
+from smith_tui.workspace.lines import Lines, is_large_utf8, split_lines
 from smith_tui.workspace.text import decode, is_binary
 
 Kind = Literal["new", "deleted", "modified", "moved", "binary", "mode", "link"]
@@ -16,6 +18,9 @@ Kind = Literal["new", "deleted", "modified", "moved", "binary", "mode", "link"]
 CONTEXT = 3
 NO_NEWLINE = "\\ No newline at end of file"
 PATCH_LINE_LIMIT = 1000
+_AROUND_CHANGE = 80
+"""Characters of a longer line that a patch keeps on each side of a change."""
+_WORD = re.compile(r"\w{1,40}|\W")
 
 # The exact diff is quadratic and holds the interpreter's lock. At this size it takes a few milliseconds.
 _WINDOW = 4000
@@ -38,20 +43,15 @@ class Summary:
     patch: str
 
 
-def split_lines(text: str) -> list[str]:
-    """Lines with their ends. Only LF ends a line, where `str.splitlines` would also cut at a form feed or U+2028."""
-    lines = text.splitlines(keepends=True)
-    if len(lines) == text.count("\n") + (text[-1:] not in "\n"):
-        return lines
-    *whole, rest = text.split("\n")
-    lines = [line + "\n" for line in whole]
-    return [*lines, rest] if rest else lines
-
-
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Difference]:
     """Where two sequences differ, in order, with at least one equal item between any two differences."""
+    head, left, right = 0, old, new
+    if isinstance(old, Lines) and isinstance(new, Lines):
+        head, tail = old.shared_ends(new)
+        left, right = old[head : len(old) - tail], new[head : len(new) - tail]
     found: list[Difference] = []
-    for difference in _compare(old, new, Difference(0, len(old), 0, len(new)), anchor=True):
+    for each in _compare(left, right, Difference(0, len(left), 0, len(right)), anchor=True):
+        difference = Difference(*(edge + head for edge in each)) if head else each
         if found and found[-1].old_end == difference.old_start:
             found[-1] = found[-1]._replace(old_end=difference.old_end, new_end=difference.new_end)
         else:
@@ -94,49 +94,92 @@ def unified(before: FileState | None, after: FileState | None, path: Path, max_l
     return summarize(FileChange(path, before, after), max_lines).patch
 
 
-def _lines(before: FileState | None, after: FileState | None, path: Path) -> tuple[list[str], list[str]]:
+def _lines(before: FileState | None, after: FileState | None, path: Path) -> tuple[Sequence[str], Sequence[str]]:
     if any(state and is_binary(state.data) for state in (before, after)):
         return [], []
-    old, new = (split_lines(decode(state.data, path).text) if state else [] for state in (before, after))
-    return old, new
+
+    def lines(data: bytes) -> Sequence[str]:
+        return Lines(data) if is_large_utf8(data) else split_lines(decode(data, path).text)
+
+    return lines(before.data) if before else [], lines(after.data) if after else []
 
 
-def _patch(old: list[str], new: list[str], found: list[Difference], max_lines: int) -> str:
+def _patch(old: Sequence[str], new: Sequence[str], found: list[Difference], max_lines: int) -> str:
     lines = _patch_lines(old, new, found)
-    shown = list(islice(lines, max_lines))
+    shown = list(starmap(_signed, islice(lines, max_lines)))
     if more := sum(1 for _ in lines):
         shown.append(f"\\ {more:,} more {'line' if more == 1 else 'lines'}\n")
     return "".join(shown)
 
 
-def _patch_lines(old: list[str], new: list[str], found: list[Difference]) -> Iterator[str]:
+def _patch_lines(
+    old: Sequence[str], new: Sequence[str], found: list[Difference]
+) -> Iterator[tuple[str, str, Sequence[str]]]:
+    """Each line's sign and text, and the lines that it may have been made from or into."""
     for hunk in group(found):
         first, last = hunk[0], hunk[-1]
         above, below = min(CONTEXT, first.old_start), min(CONTEXT, len(old) - last.old_end)
         old_range = _range(first.old_start - above, last.old_end + below)
         new_range = _range(first.new_start - above, last.new_end + below)
-        yield f"@@ -{old_range} +{new_range} @@\n"
+        yield "@@", f" -{old_range} +{new_range} @@\n", ()
         at = first.old_start - above
         for each in hunk:
-            yield from _signed(" ", old[at : each.old_start])
-            yield from _signed("-", old[each.old_start : each.old_end])
-            yield from _signed("+", new[each.new_start : each.new_end])
+            yield from ((" ", line, ()) for line in old[at : each.old_start])
+            removed, added = old[each.old_start : each.old_end], new[each.new_start : each.new_end]
+            reach = min(abs(len(removed) - len(added)), 10)
+            for sign, lines, others in (("-", removed, added), ("+", added, removed)):
+                yield from ((sign, line, others[max(i - reach, 0) : i + reach + 1]) for i, line in enumerate(lines))
             at = each.old_end
-        yield from _signed(" ", old[at : at + below])
+        yield from ((" ", line, ()) for line in old[at : at + below])
 
 
 def _range(start: int, end: int) -> str:
     return f"{start + 1 if end > start else start},{end - start}"
 
 
-def _signed(sign: str, lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        if len(line) > PATCH_LINE_LIMIT:
-            yield f"{sign}{line[:PATCH_LINE_LIMIT]}…\n"
-        elif line.endswith("\n"):
-            yield sign + line
+def _signed(sign: str, line: str, others: Sequence[str]) -> str:
+    if len(line) > PATCH_LINE_LIMIT:
+        line = _excerpt(line, others)
+    return sign + line if line.endswith("\n") else f"{sign}{line}\n{NO_NEWLINE}\n"
+
+
+def _excerpt(line: str, others: Sequence[str]) -> str:
+    """The parts of a long line in which it differs from the likest of `others`, with … for the rest."""
+    end = "\r\n" if line.endswith("\r\n") else "\n" * line.endswith("\n")
+    text = line.removesuffix(end)
+    other = max((each.rstrip("\r\n") for each in others), key=lambda each: sum(_shared(text, each)), default="")
+    kept: list[list[int]] = []
+    for first, last in _changed_spans(text, other):
+        start, stop = max(first - _AROUND_CHANGE, 0), last + _AROUND_CHANGE
+        if kept and start <= kept[-1][1]:
+            kept[-1][1] = stop
         else:
-            yield f"{sign}{line}\n{NO_NEWLINE}\n"
+            kept.append([start, stop])
+    excerpt = "…" * bool(kept[0][0]) + "…".join(text[start:stop] for start, stop in kept)
+    cut = len(excerpt) > PATCH_LINE_LIMIT or kept[-1][1] < len(text)
+    return excerpt[:PATCH_LINE_LIMIT] + "…" * cut + end
+
+
+def _changed_spans(text: str, other: str) -> list[tuple[int, int]]:
+    """At least one, even if it is empty."""
+    head, tail = _shared(text, other)
+    ours, theirs = (_WORD.findall(each, head, min(len(each) - tail, head + 100_000)) for each in (text, other))
+    edges = list(accumulate(map(len, ours), initial=head))
+    return [(edges[each.old_start], edges[each.old_end]) for each in differences(ours, theirs)] or [(head, head)]
+
+
+def _shared(one: str, other: str) -> tuple[int, int]:
+    """How many characters both begin with, and then end with."""
+    head = shared_start(one, other)
+    return head, shared_start(one[head:][::-1], other[head:][::-1])
+
+
+def shared_start(one: str, other: str) -> int:
+    at, limit = 0, min(len(one), len(other))
+    for step in (65536, 256, 1):
+        while at + step <= limit and one[at : at + step] == other[at : at + step]:
+            at += step
+    return at
 
 
 def _compare(old: Sequence[Hashable], new: Sequence[Hashable], part: Difference, anchor: bool) -> Iterator[Difference]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from smith_tui.model.changes import ChangeSet, FileState
 from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
-from smith_tui.workspace.diff import Difference, differences, split_lines
+from smith_tui.workspace.diff import Difference, differences
 from smith_tui.workspace.disk import state_of
+from smith_tui.workspace.lines import split_lines
 from smith_tui.workspace.text import decode, is_binary
 
 

@@ -1,12 +1,13 @@
 """Whether the disk still is as a change set expects it."""
 
 import os
+import stat
 from collections.abc import Collection
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileState
 from smith_tui.model.errors import ToolError
-from smith_tui.workspace.disk import MAX_BYTES, state_of
+from smith_tui.workspace.disk import open_regular, state_of
 
 
 def stale_paths(changes: ChangeSet) -> tuple[Path, ...]:
@@ -22,9 +23,20 @@ def holds(path: Path, state: FileState | None, leaving: Collection[Path] = ()) -
     if is_folder(path):
         return state is None and _holds_only(path, leaving)
     try:
-        return same(state_of(path, max(MAX_BYTES, len(state.data) if state else 0)), state)
-    except ToolError:
+        if state and not state.is_link and not os.path.islink(path):
+            return _is_file(path, state)
+        return same(state_of(path, max_bytes=0), state)
+    except (ToolError, OSError):
         return False
+
+
+def _is_file(path: Path, state: FileState) -> bool:
+    """Compared piece by piece, so that a large file is not in memory twice."""
+    with open_regular(path) as file:
+        at = 0
+        while (piece := file.read(2**18)) and state.data.startswith(piece, at):
+            at += len(piece)
+        return not piece and at == len(state.data) and stat.S_IMODE(os.fstat(file.fileno()).st_mode) == state.mode
 
 
 def same(one: FileState | None, other: FileState | None) -> bool:

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smith_tui.model.changes import FileChange, FileState
-from smith_tui.workspace.diff import Difference, differences, split_lines, summarize, unified
+from smith_tui.workspace.diff import Difference, differences, summarize, unified
+from smith_tui.workspace.lines import split_lines
 
 PATH = Path("/project/f.txt")
 LINES = st.lists(st.sampled_from(["a\n", "b\n", "c\n", "\n", "a\r\n"]), max_size=30)
@@ -100,3 +101,14 @@ def test_utf16_is_compared_as_text():
 )
 def test_kinds(before, after, kind):
     assert summary(before, after).kind == kind
+
+
+@pytest.mark.parametrize("above", ["", "an added line\n"])
+def test_patch_keeps_each_changed_part_of_a_long_line(above):
+    words = [f"w{n}" for n in range(3000)]
+    old = " ".join(words) + "\n"
+    new = old.replace("w700 ", "EARLY ").replace("w1500 ", "w1500 INSERTED ").replace("w2999", "LATE")
+    _, removed, *_, added = unified(FileState(old.encode()), FileState((above + new).encode()), PATH).splitlines()
+    assert re.fullmatch("-….* w700 .*….* w1500 w1501 .*….* w2999", removed)
+    assert re.fullmatch(r"\+….* EARLY .*….* w1500 INSERTED w1501 .*….* LATE", added)
+    assert len(added) < 1000

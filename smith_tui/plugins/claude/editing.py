@@ -85,11 +85,14 @@ def _replace(file: File, replacement: Replacement) -> tuple[FileChange, int]:
         if file.text:
             raise ToolError(f"An empty old_string creates a file, but {file.name} already has content.")
         return file.edited(new), 1
-    times = file.text.count(old.replace("\r\n", "\n").replace("\r", "\n"))
+
+    def times() -> int:
+        return file.text.count(old.replace("\r\n", "\n").replace("\r", "\n"))
+
     try:
-        return file.replace((old, new), every=replacement.replace_all), times
+        return file.replace((old, new), every=replacement.replace_all), times() if replacement.replace_all else 1
     except ToolError as error:
-        hint = " To change every one, set replace_all." * (times > 1 and not replacement.replace_all)
+        hint = " To change every one, set replace_all." * (times() > 1 and not replacement.replace_all)
         raise ToolError(f"{error}{hint}") from None
 
 

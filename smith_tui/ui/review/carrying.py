@@ -11,7 +11,8 @@ from smith_tui.ui.review.page import LineMap, Page
 from smith_tui.ui.review.retyping import for_editing, typed_into
 from smith_tui.ui.review.review import WHOLE_FILE, Review, Spot
 from smith_tui.ui.review.session import Box, Passage, Session
-from smith_tui.workspace.diff import differences, split_lines
+from smith_tui.workspace.diff import differences
+from smith_tui.workspace.lines import split_lines
 from smith_tui.workspace.text import printable
 
 
@@ -65,7 +66,7 @@ def _with_edits(proposed: Page, edited: Page, file: ProposedFile) -> Page | None
         anchor = old_start - (0 < old_start == old_end)
         if (start := lines.follow(anchor, old_end)) is None:
             return None
-        result += file.page.new[at : start + old_start - anchor] + edited.new[new_start:new_end]
+        result += [*file.page.new[at : start + old_start - anchor], *edited.new[new_start:new_end]]
         at = start + old_end - anchor
     result += file.page.new[at:]
     if file.new is None or not all(line.endswith("\n") for line in result[:-1]):
@@ -133,7 +134,7 @@ def _edits_text(review: Review, index: int) -> str:
     proposed = review.files[index].page.new if review.files else []
     if isinstance(review.subject, Document):
         proposed = split_lines(review.subject.text)
-    return _edit_text(review, index, typed_into(proposed, for_editing(page.new)))
+    return _edit_text(review, index, typed_into([*proposed], for_editing([*page.new])))
 
 
 def _edit_text(review: Review, index: int, typed: str) -> str:

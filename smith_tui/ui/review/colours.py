@@ -1,5 +1,6 @@
 """Syntax colours for the lines on screen, worked out a block at a time and away from the event loop."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.segment import Segment
@@ -63,7 +64,7 @@ def _text(page: Page, line: str) -> str:
     return line.removesuffix("\n") if page.is_verbatim else split_end(line)[0]
 
 
-def _starting_point(lines: list[str], start: int) -> int:
+def _starting_point(lines: Sequence[str], start: int) -> int:
     """The top of the file if that is near, else a line that is unlikely to be inside a string or comment."""
     if start <= _EXACT_LINES:
         return 0

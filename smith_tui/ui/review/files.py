@@ -1,12 +1,12 @@
 """From the bytes of a change to the page that shows them, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.ui.review.page import Page
-from smith_tui.workspace.diff import split_lines
+from smith_tui.workspace.lines import Lines, is_large_utf8, split_lines
 from smith_tui.workspace.text import Decoded, decode, is_binary
 
 
@@ -17,7 +17,7 @@ class ProposedFile:
     """For a move, the deletion at the old path."""
     old: Decoded | None
     new: Decoded | None
-    """None where that side is missing, a link or not text."""
+    """None where that side is missing, a link or not text. For a large file, without its text."""
     page: Page
     """As proposed."""
     view: Page | None = None
@@ -79,7 +79,7 @@ def _with_view(file: ProposedFile, before: str, after: str) -> ProposedFile:
 
 def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> ProposedFile:
     before, after = (departure or change).before, change.after
-    old, new = _agree(_text(before, change.path), _text(after, change.path))
+    (old, old_lines), (new, new_lines) = _sides(before, after, change.path)
     tags, traits = _describe(before, after, old, new)
     notes = [(each.note, "warning") for each in (departure, change) if each and each.note]
     if change.moved_from:
@@ -89,8 +89,7 @@ def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> 
     if (codec := new or old) and codec.guessed:
         notes.append((f"Shown as {codec.encoding}, which is a guess. Unchanged lines keep their bytes.", "muted"))
     divisible = old and new and not {"binary", "encoding"} & set(tags) and (departure or not change.moved_from)
-    old_lines, new_lines = (split_lines(side.text) if side else [] for side in (old, new))
-    if not traits and old_lines == new_lines:
+    if not traits and (old_lines == new_lines or before == after):
         traits.append("an empty file" if not (before and after) else "no change")
     page = Page(
         _name_of(change.path, folder),
@@ -107,6 +106,12 @@ def _propose(change: FileChange, departure: FileChange | None, folder: Path) -> 
 def _name_of(path: Path, folder: Path) -> str:
     """As `paths.shorten`, which for a small file would take longer than its diff."""
     return str(path).removeprefix(f"{folder}/")
+
+
+def _sides(before: FileState | None, after: FileState | None, path: Path) -> list[tuple[Decoded | None, Sequence[str]]]:
+    if before and after and is_large_utf8(before.data) and is_large_utf8(after.data):
+        return [(Decoded("", bom=lines.bom), lines) for lines in (Lines(before.data), Lines(after.data))]
+    return [(side, split_lines(side.text) if side else []) for side in _agree(_text(before, path), _text(after, path))]
 
 
 def _text(state: FileState | None, path: Path) -> Decoded | None:

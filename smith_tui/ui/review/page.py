@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from smith_tui.workspace.diff import Difference, differences, group, split_lines
+from smith_tui.workspace.diff import Difference, differences, group
+from smith_tui.workspace.lines import split_lines
 
 Side = Literal["old", "new"]
 Hunk = Sequence[Difference]
@@ -16,8 +17,8 @@ Hunk = Sequence[Difference]
 @dataclass(frozen=True, eq=False)
 class Page:
     name: str
-    old: list[str] = field(repr=False)
-    new: list[str] = field(repr=False)
+    old: Sequence[str] = field(repr=False)
+    new: Sequence[str] = field(repr=False)
     """Lines with their ends. Dropping a hunk leaves them as they are."""
     hunks: tuple[Hunk, ...] = ()
     counts: tuple[tuple[int, int], ...] = ()
@@ -61,7 +62,7 @@ class Page:
         """A carriage return in a command is part of it, so there it is not taken for a line end."""
         return self.is_listing and not self.is_prose
 
-    def lines(self, side: Side) -> list[str]:
+    def lines(self, side: Side) -> Sequence[str]:
         return self.old if side == "old" else self.new
 
     def span(self, hunk: int) -> Difference:
@@ -74,11 +75,13 @@ class Page:
         return sum(added for added, _ in kept), sum(removed for _, removed in kept)
 
     def kept_lines(self) -> list[str]:
-        lines, at = [], 0
+        lines: list[str] = []
+        at = 0
         for span in self._dropped_spans():
-            lines += self.new[at : span.new_start] + self.old[span.old_start : span.old_end]
+            lines += [*self.new[at : span.new_start], *self.old[span.old_start : span.old_end]]
             at = span.new_end
-        return lines + self.new[at:]
+        lines += self.new[at:]
+        return lines
 
     def kept_index(self, line: int) -> int:
         """Where a new line lies once the dropped hunks above it are left out."""
@@ -91,7 +94,7 @@ class Page:
     def toggle_all(self) -> "Page":
         return replace(self, dropped=frozenset(() if self.all_dropped else range(len(self.hunks))))
 
-    def compared(self, new: list[str]) -> "Page":
+    def compared(self, new: Sequence[str]) -> "Page":
         """With other new lines, and hunks found afresh. Only a drop of the traits carries over."""
         hunks = ([()] if self.traits else []) + list[Hunk](group(differences(self.old, new)))
         dropped = self.dropped & {0} if self.traits and not self.indivisible else frozenset()
@@ -104,7 +107,7 @@ class Page:
         later = [_shifted(each, 0, len(lines) - (b_end - b)) for each in self.hunks[hunk + 1 :]]
         hunks = (*self.hunks[:hunk], *([own] if own else []), *later)
         dropped = {each - (each > hunk and not own) for each in self.dropped if each != hunk and not self.indivisible}
-        new = self.new[:b] + lines + self.new[b_end:]
+        new = [*self.new[:b], *lines, *self.new[b_end:]]
         counts = tuple(map(_count, hunks))
         return replace(self, new=new, hunks=hunks, counts=counts, dropped=frozenset(dropped), edited=True)
 
@@ -115,7 +118,7 @@ class Page:
 class LineMap:
     """Follows lines from one version of a text to another."""
 
-    def __init__(self, before: list[str], after: list[str]) -> None:
+    def __init__(self, before: Sequence[str], after: Sequence[str]) -> None:
         self._found = [] if before is after else differences(before, after)
 
     def near(self, line: int) -> int:

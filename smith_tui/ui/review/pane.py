@@ -26,7 +26,7 @@ from smith_tui.ui.review.retyping import typed_into
 from smith_tui.ui.review.session import Passage, Session
 from smith_tui.ui.review.view import ReviewView
 from smith_tui.ui.review.viewer import Snapshot
-from smith_tui.workspace.diff import split_lines
+from smith_tui.workspace.lines import split_lines
 
 _LOOK_AGAIN = 0.1
 _BEFORE_COMPARING_SHOWS = 0.1

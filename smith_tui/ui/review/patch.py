@@ -14,7 +14,8 @@ from smith_tui.ui.drawing.syntax import highlight, language_of
 from smith_tui.ui.review.code import Change, changed_line, lay_out, split_end, unchanged_line
 from smith_tui.ui.review.words import pair_lines
 from smith_tui.ui.theme import Theme
-from smith_tui.workspace.diff import NO_NEWLINE, split_lines
+from smith_tui.workspace.diff import NO_NEWLINE
+from smith_tui.workspace.lines import split_lines
 
 _HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _CHANGES: dict[str, Change] = {"+": "added", "-": "removed"}

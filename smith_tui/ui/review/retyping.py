@@ -1,7 +1,8 @@
 """Lines as the user edits them, with plain line feeds, and back with the ends that the file has."""
 
 from smith_tui.ui.review.code import split_end
-from smith_tui.workspace.diff import Difference, differences, split_lines
+from smith_tui.workspace.diff import Difference, differences
+from smith_tui.workspace.lines import split_lines
 
 
 def for_editing(lines: list[str]) -> str:

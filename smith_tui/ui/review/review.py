@@ -14,7 +14,7 @@ from smith_tui.ui.review.code import split_end
 from smith_tui.ui.review.files import ProposedFile, proposed_files
 from smith_tui.ui.review.page import LineMap, Page, Side
 from smith_tui.ui.review.retyping import for_editing, retyped
-from smith_tui.workspace.diff import split_lines
+from smith_tui.workspace.lines import split_lines
 from smith_tui.workspace.text import printable
 
 WHOLE_FILE = -1
@@ -106,7 +106,7 @@ class Review:
         if hunk is None:
             return for_editing(shown.kept_lines())
         span = shown.span(hunk)
-        return for_editing(shown.new[span.new_start : span.new_end]).removesuffix("\n")
+        return for_editing([*shown.new[span.new_start : span.new_end]]).removesuffix("\n")
 
     def edit(self, page: int, hunk: int | None, text: str) -> "Review":
         """Take an edit of `text(page, hunk)`. Raises `SmithError` if it cannot land. Blocking."""
@@ -116,14 +116,14 @@ class Review:
         if shown.is_listing:
             if not text.strip():
                 raise SmithError(f"The {self.noun} is empty. To have none of it, leave this box and reject it.")
-            lines = split_lines(text) if shown.is_verbatim else retyped(shown.new, text, shown.usual_end)
+            lines = split_lines(text) if shown.is_verbatim else retyped([*shown.new], text, shown.usual_end)
             return self.with_page(page, replace(shown, old=lines, new=lines, edited=True))
         self.files[page].codec().encode(text)
         if hunk is None:
             lines = retyped(shown.kept_lines(), text, shown.usual_end)
             return self.with_page(page, replace(shown.compared(lines), edited=True))
         span = shown.span(hunk)
-        lines = shown.new[span.new_start : span.new_end]
+        lines = [*shown.new[span.new_start : span.new_end]]
         last = (lines or shown.old[span.old_start : span.old_end])[-1]
         text += "\n" if text and last.endswith("\n") else ""
         return self.with_page(page, shown.rewritten(hunk, retyped(lines, text, shown.usual_end)))

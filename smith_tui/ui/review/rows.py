@@ -11,7 +11,8 @@ from smith_tui.model.frozen import frozen
 from smith_tui.ui.review.code import split_end
 from smith_tui.ui.review.page import Hunk, Page
 from smith_tui.ui.review.review import WHOLE_FILE, Spot
-from smith_tui.workspace.diff import CONTEXT, Difference, split_lines
+from smith_tui.workspace.diff import CONTEXT, Difference
+from smith_tui.workspace.lines import split_lines
 
 
 @frozen

@@ -1,8 +1,9 @@
 """Draw the rows of a review at one width. A row that is taller than a screen is drawn a piece at a time."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, zip_longest
+from weakref import proxy
 
 from rich.segment import Segment
 
@@ -42,8 +43,9 @@ class Sheet:
         self.rows = rows
         self._review, self._width, self._theme = review, width, theme
         self._colours, self._query, self._landed = colours, query, landed
-        self.draw = lru_cache(300)(self._draw)
-        self._segments = lru_cache(300)(self._find_segments)
+        weak = proxy(self)  # a cycle would keep the files' bytes in memory after the review
+        self.draw = lru_cache(300)(partial(Sheet._draw, weak))
+        self._segments = lru_cache(300)(partial(Sheet._find_segments, weak))
         self._pairs = lru_cache(100)(self._find_pairs)
 
     def pieces(self, index: int) -> int:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from smith_tui.workspace.diff import shared_start
+
 Span = tuple[int, int]
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
@@ -33,8 +35,8 @@ def pair_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int] | None:
 def changed_spans(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """The changed stretches of each line. None of either where the lines are too unlike for marks to help."""
     if max(len(old), len(new)) > _MAX_TOKENIZED:
-        start = _shared_start(old, new)
-        end = _shared_start(old[start:][::-1], new[start:][::-1])
+        start = shared_start(old, new)
+        end = shared_start(old[start:][::-1], new[start:][::-1])
         return ([(start, len(old) - end)], [(start, len(new) - end)]) if start or end else ([], [])
     left, right = _TOKEN.findall(old), _TOKEN.findall(new)
     old_spans: list[Span] = []
@@ -59,11 +61,3 @@ def _extend(spans: list[Span], line: str, start: int, end: int) -> None:
     if spans and line[spans[-1][1] : start] == " ":
         start = spans.pop()[0]
     spans.append((start, end))
-
-
-def _shared_start(one: str, other: str) -> int:
-    at, limit = 0, min(len(one), len(other))
-    for step in (65536, 256, 1):
-        while at + step <= limit and one[at : at + step] == other[at : at + step]:
-            at += step
-    return at

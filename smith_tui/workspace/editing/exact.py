@@ -1,5 +1,7 @@
 """Find the one place that each edit means."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
@@ -34,6 +36,20 @@ def locate(text: str, edits: Sequence[tuple[str, str]], *, every: bool) -> list[
         if second.start < first.end:
             raise ToolError(f"Edits {one} and {other} overlap at line {_line(text, second.start)}. Merge them.")
     return [splice for splice, _ in found]
+
+
+def surroundings(data: bytes, olds: Sequence[str]) -> tuple[int, int]:
+    """The whole lines of UTF-8 that hold every occurrence of these texts, and the line above. Empty without any."""
+    start, end = len(data), 0
+    for old in filter(None, olds):
+        lines = with_lf(old).encode(errors="replace").split(b"\n")
+        pattern, at = re.compile(rb"(?:\r\n?|\n)".join(map(re.escape, lines))), 0
+        while found := pattern.search(data, at):
+            start, end, at = min(start, found.start()), max(end, found.end()), found.start() + 1
+    if not end:
+        return 0, 0
+    start = data.rfind(b"\n", 0, max(data.rfind(b"\n", 0, start), 0)) + 1
+    return start or len(BOM_UTF8) * data.startswith(BOM_UTF8), data.find(b"\n", end) + 1 or len(data)
 
 
 def _starts(text: str, old: str, step: int) -> Iterator[int]:

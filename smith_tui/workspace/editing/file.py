@@ -1,14 +1,17 @@
 """A file as a tool finds it, and the changes that can be planned for it."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from smith_tui.model.changes import FileChange, FileState
 from smith_tui.model.errors import ToolError
-from smith_tui.workspace.editing.exact import locate
+from smith_tui.workspace.declared import declared_encoding
+from smith_tui.workspace.editing.exact import locate, surroundings
 from smith_tui.workspace.editing.splice import Splice, apply, shown
+from smith_tui.workspace.lines import is_large_utf8
 from smith_tui.workspace.text import Decoded, decode, is_binary, printable
 
 _UMASK = os.umask(0o077)  # The only way to read it is to set it, so that is done once, at import.
@@ -55,6 +58,8 @@ class File:
 
     def replace(self, *edits: tuple[str, str], every: bool = False) -> FileChange:
         """Replace exact `(old, new)` texts, each found in the original: just once, unless `every` one is meant."""
+        if change := self._replaced_in_part(edits, every):
+            return change
         text = self.text
         try:
             return self._spliced(locate(text, edits, every=every))
@@ -85,6 +90,22 @@ class File:
         if change and not self._link:
             return leaving, FileChange(path, before, change.after, leaving.path, change.note)
         return *edits, leaving, FileChange(path, before, leaving.before, leaving.path)
+
+    def _replaced_in_part(self, edits: tuple[tuple[str, str], ...], every: bool) -> FileChange | None:
+        """Of a large file, decode only the lines concerned. None where the whole is needed, as to explain a miss."""
+        state = self.state
+        if not (state and is_large_utf8(state.data)):
+            return None
+        if state.data.isascii() and declared_encoding(state.data, self.path) not in (None, "utf-8"):
+            return None
+        start, end = surroundings(state.data, [old for old, _ in edits])
+        whole = memoryview(state.data)
+        raw = str(whole[start:end], "utf-8")
+        with suppress(ToolError):
+            splices = locate(shown(raw), [(old, printable(new)) for old, new in edits], every=every)
+            data = b"".join([whole[:start], apply(raw, splices).encode(), whole[end:]])
+            return FileChange(self.path, state, replace(state, data=data))
+        return None
 
     def _refuse_if_missed(self) -> None:
         if self._missed:

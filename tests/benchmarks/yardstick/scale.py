@@ -6,6 +6,7 @@ Each job is timed from the outside while keys are typed, and gives seconds, peak
 import argparse
 import contextlib
 import os
+import re
 import sys
 import tempfile
 import threading
@@ -112,6 +113,44 @@ def file(trial, megabytes):
     return turn(trial, call("read", path="big"), call("grep", pattern="old"), edit("big", ("old", "new")))
 
 
+def undo(trial, megabytes, mode="ask"):
+    """A one-line edit in the middle, and its undo. No keys are typed, and the peak is the one that Linux keeps."""
+    row = "a row ✓\r\n".encode()
+    half = row * (megabytes * 500_000 // len(row))
+    (big := trial.place.project / "big").write_bytes(before := half + b"old\r\n" + half)
+    with trial.ready() as terminal:
+
+        def approve():
+            terminal.wait_for("n reject", PATIENCE)
+            time.sleep(1)
+            terminal.send("y")
+
+        def submit(text):
+            terminal.paste(text)
+            terminal.send("\r")
+
+        submit(f"/mode {mode}")
+        time.sleep(1)
+        trial.replies = iter([edit("big", ("old", "new")), Reply(END)])
+        began = time.monotonic()
+        submit("go")
+        if mode == "ask":
+            approve()
+        terminal.wait_for(END, PATIENCE)
+        assert big.read_bytes() != before
+        time.sleep(1)
+        submit("/undo")
+        approve()
+        ended = terminal.wait_for("Undone", PATIENCE)
+        assert big.read_bytes() == before
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{terminal.pid}/status").read_text())
+        return ended - began - (3 if mode == "ask" else 2), int(peak[1]) * 1024 / MB, None
+
+
+def auto_undo(trial, megabytes):
+    return undo(trial, megabytes, "auto")
+
+
 def paste(trial, lines):
     with trial.ready() as terminal:
         trial.replies = iter([Reply(END)])
@@ -163,6 +202,8 @@ JOBS = {
     answer: (40_000, 400_000),
     fence: (500, 5000),
     file: (5, 50),
+    undo: (5, 50),
+    auto_undo: (5, 50),
     paste: (500, 5000),
     search: (50_000, 500_000),
     command: (50_000, 500_000),
@@ -180,4 +221,7 @@ if __name__ == "__main__":
                 trial = Trial("smith", Path(home).resolve(), options)
                 with trial.model:
                     seconds, peak, key = job(trial, size)
-                print(f"| {job.__name__} | {size:,} | {seconds:.2f} | {peak:.0f} | {key:.0f} |", flush=True)
+                print(
+                    f"| {job.__name__} | {size:,} | {seconds:.2f} | {peak:.0f} | {'' if key is None else round(key)} |",
+                    flush=True,
+                )
