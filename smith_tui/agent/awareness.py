@@ -1,22 +1,29 @@
 """Whether the model knows what a file now holds, beyond what it has read: from its own commands."""
 
 import asyncio
+import os
 import re
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from smith_tui.agent.conversation import Conversation
+from smith_tui.model.actions import Command
 from smith_tui.model.changes import digest
+from smith_tui.model.errors import ToolError
 from smith_tui.model.events import Entry, Landed, UserSaid
 from smith_tui.model.frozen import frozen
+from smith_tui.workspace.disk import open_regular
 
 _FILE_CLOCK = 5 if sys.platform == "linux" else time.CLOCK_REALTIME
 """Linux stamps files by CLOCK_REALTIME_COARSE, which lags by some milliseconds."""
 _FORMATTER = re.compile(r"format|fmt|tidy|prettier|\bblack\b|\bisort\b|\bfix\b")
 _RECOGNISED_LINES = 20
+_RECOGNISED_BYTES = 2**14
+_WORD = re.compile(r"""[^\s;&|<>()'"]+""")
 
 
 @frozen
@@ -28,6 +35,8 @@ class Run:
     ended: float
     command: str
     output: str
+    missed: Collection[Path]
+    """Files that it names, and that held an unseen change before it ran."""
 
 
 def file_time() -> float:
@@ -60,10 +69,22 @@ class Awareness:
         during = [run for run in self.runs if run.started <= changed <= run.ended]
         turn = self._turn()
         if last_seen is None:
-            return bool(turn) and changed > turn[0].at + 0.001 and not during  # the log rounds its times
+            is_own = during and not any(path in run.missed for run in during)
+            return bool(turn) and changed > turn[0].at + 0.001 and not is_own  # the log rounds its times
         # The user may have saved during a long test run, so a command must be one that would change this file.
         meant = any(path.name in run.command or _FORMATTER.search(run.command) for run in during)
         return not (meant and _after_commands(turn, path, last_seen) == digest(data))
+
+    def missed_by(self, command: Command) -> set[Path]:
+        """Of the unread files that it names, those with such a change, which its own would hide. Blocking."""
+        missed = set()
+        for word in set(_WORD.findall(command.text[:2000])):
+            with suppress(OSError, ValueError, ToolError):
+                path = Path(os.path.realpath(command.folder / word))
+                if path.is_relative_to(command.folder) and str(path) not in self.conversation.seen:
+                    with open_regular(path) as file:
+                        missed |= {path} if self.misses(path, file.read(_RECOGNISED_BYTES), None) else set()
+        return missed
 
     def _turn(self) -> Sequence[Entry]:
         branch = self.conversation.branch
@@ -87,5 +108,5 @@ def _after_commands(turn: Sequence[Entry], path: Path, content: str) -> str:
 
 def _shows(output: str, data: bytes) -> bool:
     """The start is enough, as it is for a read with a limit."""
-    lines = filter(None, map(str.strip, data[: 2**14].decode("utf-8-sig", "replace").splitlines()))
+    lines = filter(None, map(str.strip, data[:_RECOGNISED_BYTES].decode("utf-8-sig", "replace").splitlines()))
     return all(line[:100] in output for line in islice(lines, _RECOGNISED_LINES))

@@ -128,6 +128,8 @@ class Calls:
         action = await self.plugins.guard(Call(job.call.name, job.arguments, action, self.folder))
         if isinstance(action, ChangeSet):
             self.gate.rule_on(action, job)
+        elif isinstance(action, Command):
+            job.missed = await asyncio.to_thread(awareness.missed_by, action)
         elif isinstance(action, Answer):
             job.seen |= files.saw
         return action
@@ -216,7 +218,8 @@ class Calls:
                 )
             if isinstance(action, Command) or (isinstance(action, ExternalCall) and action.ask):
                 command = action.text if isinstance(action, Command) else action.detail
-                self._runs.append(Run(job.conversation, job.started, await end_time(), command, job.answer.text))
+                ended = await end_time()
+                self._runs.append(Run(job.conversation, job.started, ended, command, job.answer.text, job.missed))
         job.end()
 
     @contextlib.contextmanager

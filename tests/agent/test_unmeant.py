@@ -111,7 +111,7 @@ async def test_write_waits_until_the_model_has_seen_the_users_save(project, dial
     assert (project / "f").read_text() == "rewritten\n"
 
 
-@pytest.mark.parametrize("between", [edit("f", ("one", "two")), bash("wc f")])
+@pytest.mark.parametrize("between", [edit("f", ("one", "two")), bash("wc f"), bash("sed -i.bak s/one/two/ ./f")])
 async def test_a_call_that_does_not_show_the_users_save_does_not_clear_the_way(project, between):
     plant(project, {"f": "one\n"})
     await played(project, call("ls"), after_a_save(project, between), WRITE)
@@ -135,7 +135,7 @@ async def test_a_save_during_the_review_of_a_command_is_not_that_commands_work(p
     "before",
     [
         [bash("sh change.sh")],
-        [bash("touch f")],
+        [bash("touch f"), bash("sed -i.bak s/one/two/ f")],
         [bash("echo f > .gitignore"), bash("sh change.sh")],
         [edit("f", ("one", "two"))],
         [READ, bash("sed -i.bak s/one/two/ f")],
