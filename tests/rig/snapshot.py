@@ -20,7 +20,7 @@ _AT_REST = 1.5
 _ATTRIBUTES = {"bold": "bold", "blink": "dim", "italics": "italic", "underscore": "underline"}
 _ATTRIBUTES |= {"strikethrough": "strike", "reverse": "reverse"}
 # A call that took a few seconds says so, on a busy machine.
-_DURATION = re.compile(r" · \d+ s\b")
+_DURATION = re.compile(r"(?: ·)? \d+ s\b")
 
 
 def expect(terminal, path, cue, masks):
