@@ -79,7 +79,7 @@ class Assistant:
             wants=lambda name: settings.tools is None or name in settings.tools,
         )
         self.templates: dict[str, Template] = {}
-        self.processes = Processes(self.gate, self.conversation, places.output)
+        self.processes = Processes(self.gate.timeline, places.output)
         self._host = Host(self.agent, Nesting(self.agent, self.find_model), self.processes, self.trusted, self._require)
         self._starting: list[asyncio.Task[None]] = []
         _open.add(self)
@@ -111,7 +111,6 @@ class Assistant:
         for plugin in (core, *given, *found):
             if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it
                 await self._load(plugin)
-        self.plugins.all[0].finishers.append(self.processes.settle)
         self.plugins.all[0].guards.append(partial(tool_rules.refuse_denied, self.agent.calls))
         await self.use(self._earlier_model() or self.switchboard.first_choice() or self.agent.model)
         self._check_tools()
@@ -167,7 +166,7 @@ class Assistant:
 
     async def resume(self, opened: archive.Opened) -> None:
         self.open(opened)
-        await self.gate.recover()
+        await self.gate.timeline.recover()
 
     def handle(self, name: str, origin: str) -> Smith:
         servers = {"servers": self.settings.mcp} if name == "mcp" else {}
@@ -184,7 +183,7 @@ class Assistant:
         await self.plugins.close()
         await self.processes.close()
         await self.switchboard.close()
-        self.gate.history.close()
+        await self.gate.timeline.close()
         _open.discard(self)
         if not _open:
             shell.end_background()

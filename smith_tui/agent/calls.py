@@ -4,28 +4,23 @@ import asyncio
 import contextlib
 import itertools
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import field
 from pathlib import Path
 
-from smith_tui.agent import feedback
 from smith_tui.agent.awareness import Awareness, Run, end_time
-from smith_tui.agent.gate import Gate, Landing, Refused
+from smith_tui.agent.edit_plan import EditPlan, Stack, changes_of
+from smith_tui.agent.gate import Gate, Refused
 from smith_tui.agent.job import Job
 from smith_tui.agent.plugins import Call, Plugins
 from smith_tui.agent.tool import Tool
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall
-from smith_tui.model.changes import ChangeSet, FileChange, FileState, digest
-from smith_tui.model.decisions import Proposal
+from smith_tui.model.changes import ChangeSet, FileChange
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.frozen import frozen
-from smith_tui.model.paths import shorten
 from smith_tui.workspace.merge import onto_disk
 from smith_tui.workspace.view import FileView
-
-Stack = dict[Job, ChangeSet]
-"""Changes planned on top of each other, in order."""
 
 _STOPPED_MIDWAY = "The user stopped this call part of the way. No change of its landed."
 
@@ -89,14 +84,14 @@ class Calls:
             case Command():
                 await self.gate.run(action, job)
             case ChangeSet() if planned:
-                await self._review({job: action}, self._plan_stack)
+                await self.gate.land(EditPlan(self.gate, self.folder, {job: action}, self._plan_stack))
             case ChangeSet():
 
                 async def merged(*_: object) -> Stack:
                     """The call cannot be made again, so its changes are merged with what happened meanwhile."""
                     return {job: await asyncio.to_thread(onto_disk, action, job.call.name)}
 
-                await self._review(await merged(), merged)
+                await self.gate.land(EditPlan(self.gate, self.folder, await merged(), merged))
             case ExternalCall():
                 outcome = await self.gate.call(action, job)
                 if isinstance(outcome, Answer):
@@ -109,7 +104,7 @@ class Calls:
     async def _run_stack(self, jobs: list[Job]) -> None:
         stack = await self._plan_stack(jobs, {})
         with self._failing(*stack):
-            await self._review(stack, self._plan_stack)
+            await self.gate.land(EditPlan(self.gate, self.folder, stack, self._plan_stack))
         for job in jobs:
             await self._end(job, stack.get(job))
 
@@ -138,7 +133,7 @@ class Calls:
         stack: Stack = {}
         for job in jobs:
             with self._failing(job):
-                action = await self._plan(job, _changes(stack), seen)
+                action = await self._plan(job, changes_of(stack), seen)
                 if isinstance(action, Answer):
                     job.settle(action)
                 elif isinstance(action, ChangeSet):
@@ -146,69 +141,6 @@ class Calls:
                 else:
                     raise ToolError("A call that changes files cannot be turned into another kind of call.")
         return stack
-
-    async def _review(
-        self, stack: Stack, replan: Callable[[Sequence[Job], Mapping[str, str]], Awaitable[Stack]]
-    ) -> None:
-        # What each file held when it was first planned: a whole new text may not replace anything newer.
-        first_seen = {str(change.path): _digest(change.before) for change in reversed(_changes(stack))}
-
-        async def propose(stale: Sequence[Path]) -> Proposal | None:
-            nonlocal stack
-            if stale:
-                names = ", ".join(shorten(path, self.folder) for path in stale)
-                problem = f"{names} changed on disk before this could land, so nothing was written. Read it again."
-                jobs, stack = list(stack), await replan(list(stack), first_seen)
-                for job in jobs:
-                    if job not in stack and job.status == "failed":
-                        job.fail(f"{problem}\n{job.answer.text}")
-            changes = ChangeSet.chain(_changes(stack))
-            if not changes.changes:
-                for job, planned in stack.items():
-                    job.settle(Answer(planned.report or "Nothing needed to change.", "no change"))
-                return None
-            first = next(iter(stack))
-            why = self.gate.rule_on(changes, first).why
-            for job in stack if why else ():
-                job.show("reviewing")
-            return self.gate.proposal(changes, why, first)
-
-        async def report(landing: Landing) -> None:
-            await asyncio.to_thread(self._settle, stack, landing)
-            if landing.records:
-                self.gate.record(landing.records, list(stack)[-1], command=False)
-
-        await self.gate.land(propose, report)
-
-    def _settle(self, stack: Stack, landing: Landing) -> None:
-        """Give each call the truth about its files. The user's remarks go with the last."""
-        decision, last = landing.decision, list(stack)[-1]
-        if not landing.committed.changes:
-            for job in stack:
-                job.reject("The user rejected this change, so nothing was written.")
-            last.reject(feedback.on_rejection(decision, "this change, so nothing was written", self.folder))
-            return
-        proposed = {change.path: change for change in ChangeSet.chain(_changes(stack)).changes}
-        landed = {change.path: change for change in landing.committed.changes}
-        shaping = {
-            path: feedback.on_shaping(change, landed.get(path), path in decision.edited, self.folder)
-            for path, change in proposed.items()
-        }
-        for job, planned in stack.items():
-            paths = [path for path in planned.paths if path in proposed]
-            notes = [shaping[path] for path in paths if shaping[path]]
-            told = "\n".join(filter(None, [*notes, feedback.on_remarks(decision, self.folder) if job is last else ""]))
-            if paths and not landed.keys() & paths:
-                job.reject(told, "dropped")
-                continue
-            job.feedback = "\n".join(filter(None, [job.feedback, told]))
-            summary = "changed by you" if decision.edited.intersection(paths) else "in part" if notes else ""
-            job.settle(Answer("" if notes else planned.report or "Done.", summary))
-            for path in landed.keys() & paths:
-                before = _digest(proposed[path].before)
-                if job.conversation.seen.get(str(path), before) == before and path not in job.missed:
-                    # The model knows what it proposed. Where the user shaped that, it must read before it overwrites.
-                    job.seen[str(path)] = _digest(proposed[path].after)
 
     async def _end(self, job: Job, action: Action | None) -> None:
         if action is not None and job.status in ("done", "failed"):
@@ -256,11 +188,3 @@ def _understand(job: Job, tools: Mapping[str, Tool], offered: Sequence[str], fol
 def _order(job: Job) -> str:
     assert job.tool
     return job.tool._order
-
-
-def _changes(stack: Stack) -> list[FileChange]:
-    return [change for planned in stack.values() for change in planned.changes]
-
-
-def _digest(state: FileState | None) -> str:
-    return digest(state.data) if state else "absent"

@@ -91,6 +91,11 @@ class Conversation:
         self._follow([entry for entry in self.branch if entry.id < turn])
         self.emit(Rewound())
 
+    def resume_at(self, last: int) -> None:
+        """Take back a rewind: go on from the entry that was the newest before it."""
+        self._follow(newest_branch([entry for entry in self.entries if entry.id <= last]))
+        self.emit(Rewound(redone=True))
+
     def _follow(self, branch: list[Entry]) -> None:
         self.branch = branch
         """The entries that lead to the newest one."""

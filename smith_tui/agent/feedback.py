@@ -1,5 +1,6 @@
 """The words in which the model learns what the user decided."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from smith_tui.model.changes import ChangeSet, FileChange
@@ -39,14 +40,17 @@ def on_shaping(proposed: FileChange, landed: FileChange | None, edited: bool, fo
     )
 
 
-def on_restoring(did: str, changes: ChangeSet, folder: Path) -> str:
+def on_restoring(
+    did: str, changes: ChangeSet, besides: Sequence[str], folder: Path, hides: Callable[[Path], bool]
+) -> str:
     """What an undo, a redo or a revert changed. `did` continues "The user". Blocking."""
-    budget = max(_MAX_DIFF_LINES // len(changes.changes), 0)
-    lines = [f"The user {did}. These files changed on disk; read them again before you edit them."]
+    budget = _MAX_DIFF_LINES // max(len(changes.changes), 1)
+    lines = [f"The user {did}.", *besides]
+    lines += ["These files changed on disk; read them again before you edit them."] * bool(changes.changes)
     for change in changes.changes[:_MAX_DIFF_LINES]:
         state = " (deleted)" if change.after is None else " (created)" if change.before is None else ""
         lines.append(f"{shorten(change.path, folder)}{state}")
-        if not state and budget >= 10:
+        if not state and budget >= 10 and not hides(change.path):
             lines.append(unified(change.before, change.after, change.path, budget))
     if (more := len(changes.changes) - _MAX_DIFF_LINES) > 0:
         lines.append(f"…and {more} more files.")

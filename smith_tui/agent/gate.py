@@ -3,30 +3,34 @@
 import asyncio
 import contextlib
 import copy
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
 
 from smith_tui.agent import feedback
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.job import Job
 from smith_tui.agent.permissions import Permissions, Ruling
-from smith_tui.agent.rehearsal import rehearse
+from smith_tui.agent.plan import Plan
+from smith_tui.agent.rehearsal import RehearsalPlan
+from smith_tui.agent.timeline import Timeline, uninterrupted
+from smith_tui.agent.undo_limits import undo_limits
 from smith_tui.model.actions import Answer, Command, ExternalCall, Progress
 from smith_tui.model.changes import ChangeSet, FileChange, FileRecord
 from smith_tui.model.decisions import Comment, Decision, Proposal, Read, Reviewer, Subject
 from smith_tui.model.errors import SmithError, ToolError
-from smith_tui.model.events import Landed, Notice
-from smith_tui.model.frozen import frozen
+from smith_tui.model.events import Notice
 from smith_tui.model.paths import shorten
+from smith_tui.model.summaries import some
 from smith_tui.settings.places import Places
 from smith_tui.workspace import shell, watcher
-from smith_tui.workspace.commit import Stale, commit
-from smith_tui.workspace.history.history import History, Mark
+from smith_tui.workspace.commit import Stale
+from smith_tui.workspace.history.history import History
+from smith_tui.workspace.history.records import records_of
 
-T = TypeVar("T")
 _UNASKED_TRIES = 3
+_STOPPED_REHEARSAL = "The user stopped a rehearsal of this command. Nothing was changed."
+_CHANGES_GIT = "It changes .git, which a rehearsal cannot keep, so the rehearsal was thrown away."
 _STOPPED_CALL = "The user stopped this call while it ran. It may have had an effect."
 
 
@@ -34,19 +38,11 @@ class Refused(ToolError):
     """A rule or the mode forbids it, or nobody is there to ask."""
 
 
-@frozen
-class Landing:
-    """How a review of changes ended."""
-
-    decision: Decision
-    committed: ChangeSet
-    records: tuple[FileRecord, ...] = ()
-
-
 class Gate:
     def __init__(self, permissions: Permissions, history: History, places: Places, conversation: Conversation) -> None:
         self.permissions = permissions
         self.history = history
+        self.timeline = Timeline(history, conversation, permissions)
         self.reviewer: Reviewer | None = None
         """Without one, whatever would ask is refused."""
         self.places = places
@@ -95,13 +91,13 @@ class Gate:
                 job.reject(feedback.on_rejection(decision, "this call, so it was not made", self.places.folder))
                 return None
             job.feedback = feedback.on_remarks(decision, self.places.folder)
-        async with self.tracking(job) if action.ask else contextlib.nullcontext():
+        async with self.tracking(None, job) if action.ask else contextlib.nullcontext():
             job.settle(Answer(_STOPPED_CALL, is_error=True), "stopped")
             return await action.run(job.progress)
 
     async def run(self, command: Command, job: Job) -> None:
         if command.rehearse and command.rehearse_first:
-            return await rehearse(self, command, job, self.rule_on(command, job).why)
+            return await self._rehearse(command, job, self.rule_on(command, job).why)
         if decision := await self._decide(command, job):
             if not isinstance(decision.approved, Command):
                 return job.reject(
@@ -114,8 +110,8 @@ class Gate:
                 job.subject = command.text
                 job.feedback = f"The user edited the command. What ran:\n{command.text}\n{job.feedback}".strip()
             if decision.rehearse and command.rehearse:
-                return await rehearse(self, command, job, "you asked for a rehearsal")
-        async with self.tracking(job):
+                return await self._rehearse(command, job, "you asked for a rehearsal")
+        async with self.tracking(command, job):
             job.settle(Answer("The user stopped this command while it ran.", is_error=True), "stopped")
             try:
                 job.settle(await (command.runner or self.execute)(command, job.progress))
@@ -124,58 +120,50 @@ class Gate:
                 raise
         return None
 
+    async def _rehearse(self, command: Command, job: Job, why: str) -> None:
+        """With a `why`, the user is asked even if no file would change: the output itself has yet to be allowed."""
+        assert command.rehearse
+        job.show("running")
+        job.settle(Answer(_STOPPED_REHEARSAL, is_error=True), "stopped")
+        trial = await command.rehearse(command, job.progress)
+        why = (self.rule_on(trial.changes, job).why if trial.changes.changes else "") or why
+        if trial.changes_git:
+            job.progress(f"\n[{_CHANGES_GIT}]\n")
+            ask = "it would run for real, since a change to .git cannot be rehearsed" if why else ""
+            return await self.run(
+                replace(command, rehearse=None, ask=ask, warnings=(_CHANGES_GIT, *command.warnings)), job
+            )
+        proposal = self.proposal(trial.changes, why, job, trial.warnings)
+        await self.land(RehearsalPlan(command, trial, job, self.places.folder, proposal))
+        return None
+
     async def execute(self, command: Command, progress: Progress) -> Answer:
-        return await shell.run(command, progress, self.places.output, command.wrap)
+        return await shell.run(command, progress, self.places.output, self.timeline.descendants)
 
     @contextlib.asynccontextmanager
-    async def tracking(self, job: Job | None) -> AsyncIterator[None]:
+    async def tracking(self, command: Command | None, job: Job | None) -> AsyncIterator[None]:
         """Record what changes in the project meanwhile, for undo."""
         if job and not job.ended and not self.history.ready:
             job.show("preparing")
-        mark = await self.history.begin(self._conversation.id)
-        for limit in self.history.unsaid_limits():
-            self._conversation.emit(Notice(limit, "warning"))
-        if job and not job.ended:
-            job.show("running")
-        try:
+        async with self.timeline.watching(command, job.main_call_id if job else ""):
+            if job and not job.ended:
+                job.show("running")
             yield
-        finally:
-            await uninterrupted(self._record(mark, job))
-
-    async def recover(self) -> None:
-        """Record what a command changed, if this conversation was cut off in the middle of one."""
-        edits = [
-            (entry.at, file)
-            for entry in self._conversation.entries
-            if isinstance(entry.event, Landed) and entry.event.cause == "edit"
-            for file in entry.event.files
-        ]
-        tracked = await self.history.recover(self._conversation.id, edits)
-        self.record(tracked.files, None, command=True, uncovered=tracked.uncovered)
 
     async def consult(self, proposal: Proposal) -> Decision:
         """Ask about something that the gate will not itself carry out."""
         async with self._one_review:
             return await self._ask(proposal) if self.reviewer else Decision(None)
 
-    async def land(
-        self,
-        propose: Callable[[Sequence[Path]], Awaitable[Proposal | None]],
-        report: Callable[[Landing], Awaitable[None]],
-        write: Callable[[ChangeSet, Path], None] = commit,
-    ) -> None:
-        """Review changes if their proposal says why, and commit what is approved.
-
-        `propose` is called again, with the paths, whenever files change on disk first; None gives up.
-        `report` is called once with the outcome, and Esc cannot come between a commit and its report.
-        """
+    async def land(self, plan: Plan) -> Decision:
+        """Review a plan's changes if its proposal says why, and commit what is approved."""
         stale: Sequence[Path] = ()
         comments: tuple[Comment, ...] = ()
         asked, no_undo, tries = False, "", 0
-        while proposal := await propose(stale):
+        while proposal := await plan.propose(stale):
             shown = proposal.subject
             assert isinstance(shown, ChangeSet)
-            warnings = [f"{self.names(stale)} changed on disk, so this was planned again."] if stale else []
+            warnings = [f"{self._names(stale)} changed on disk, so this was planned again."] if stale else []
             warnings += [*filter(None, [no_undo]), *proposal.warnings]
             proposal = replace(proposal, warnings=tuple(warnings), revised=asked)
             try:
@@ -183,39 +171,26 @@ class Gate:
                 if self.reviewer and (asked := asked or bool(proposal.why or no_undo)):
                     proposal = replace(proposal, views=await asyncio.to_thread(self._views_of, shown))
                     decision = await self._ask_watching(proposal, shown.reversed() if proposal.landed else shown)
-                comments = tuple(dict.fromkeys((*comments, *decision.comments)))
-                changes = _to_commit(shown, decision, proposal.landed)
+                comments = tuple(dict.fromkeys((*comments, *map(self._without_secrets, decision.comments))))
+                decision, changes = replace(decision, comments=comments), _to_commit(shown, decision, proposal.landed)
+                records = await asyncio.to_thread(records_of, changes)
                 try:
-                    records = await asyncio.to_thread(self.history.keep, changes)
+                    await asyncio.to_thread(self.history.keep, changes, records)
                 except SmithError as error:
                     warned, no_undo, stale = no_undo, f"This change cannot be undone. {error}", ()
                     if self.reviewer and not warned:
                         continue
                     self._conversation.emit(Notice(no_undo, "warning"))
-                    records = await asyncio.to_thread(self.history.describe, changes)
-                await uninterrupted(
-                    self._commit(Landing(replace(decision, comments=comments), changes, records), report, write)
-                )
-                return
+                await uninterrupted(self._commit(plan, decision, changes, records))
+                return decision
             except Stale as error:
                 stale, tries = error.paths, tries + (not asked)
                 if tries >= _UNASKED_TRIES:
-                    raise ToolError(f"{self.names(stale)} keeps changing on disk, so nothing was written.") from None
+                    raise ToolError(f"{self._names(stale)} keeps changing on disk, so nothing was written.") from None
+        return Decision(None)
 
-    def record(
-        self, files: Sequence[FileRecord], job: Job | None, command: bool, uncovered: Sequence[str] = ()
-    ) -> None:
-        """Put what changed into the main conversation, whichever agent did it."""
-        files = [file for file in files if not (self._scratch and Path(file.path).is_relative_to(self._scratch))]
-        if files or uncovered:
-            turns = tuple(turn for turn, _ in self._conversation.turns[-1:])
-            call_id = "" if job is None else job.source.call_id if job.source else job.call.id
-            cause: Literal["command", "edit"] = "command" if command else "edit"
-            self._conversation.emit(Landed(tuple(files), cause, turns, call_id, tuple(uncovered)))
-
-    async def _record(self, mark: Mark, job: Job | None) -> None:
-        tracked = await self.history.end(mark)
-        self.record(tracked.files, job, command=True, uncovered=tracked.uncovered)
+    def _without_secrets(self, comment: Comment) -> Comment:
+        return replace(comment, quote="") if comment.path and self.permissions.hides(comment.path) else comment
 
     def _views_of(self, changes: ChangeSet) -> dict[Path, tuple[str, str]]:
         views: dict[Path, tuple[str, str]] = {}
@@ -227,11 +202,21 @@ class Gate:
         return views
 
     async def _commit(
-        self, landing: Landing, report: Callable[[Landing], Awaitable[None]], write: Callable[[ChangeSet, Path], None]
+        self, plan: Plan, decision: Decision, changes: ChangeSet, records: tuple[FileRecord, ...]
     ) -> None:
-        if landing.committed.changes:
-            await asyncio.to_thread(write, landing.committed, self.places.journals)
-        await report(landing)
+        planned = None if decision.approved is None else await asyncio.to_thread(plan.describe, changes, records)
+        landed = None
+        if planned:
+            in_project = tuple(each for each in planned.files if not self._is_scratch(each.path))
+            folders = tuple(each for each in planned.folders if not self._is_scratch(each.path))
+            landed = await self.timeline.land(
+                replace(planned, files=in_project, folders=folders),
+                lambda noted: plan.write(changes, noted, self.places.journals),
+            )
+        await plan.report(decision, changes, landed)
+
+    def _is_scratch(self, path: str) -> bool:
+        return bool(self._scratch and Path(path).is_relative_to(self._scratch))
 
     async def _decide(self, subject: Subject, job: Job) -> Decision | None:
         """None where it need not ask."""
@@ -242,14 +227,15 @@ class Gate:
             ruling = self.rule_on(subject, job)  # the review before this one may have added a rule
             decision = None
             if ruling.kind == "ask":
-                decision = await self._ask(self._question(subject, ruling.why, job))
+                decision = await self._ask(await self._question(subject, ruling.why, job))
         job.show("running")
         return decision
 
-    def _question(self, subject: Subject, why: str, job: Job) -> Proposal:
+    async def _question(self, subject: Subject, why: str, job: Job) -> Proposal:
         if not isinstance(subject, Command):
             return self.proposal(subject, why, job)
-        proposal = self.proposal(subject, why, job, (*subject.warnings, *self.history.limits()))
+        limits = () if self._scratch else await asyncio.to_thread(undo_limits, subject, self.history)
+        proposal = self.proposal(subject, why, job, (*subject.warnings, *limits))
         return replace(proposal, rehearsable=bool(subject.rehearse), rules=() if subject.ask else proposal.rules)
 
     async def _ask(self, proposal: Proposal) -> Decision:
@@ -277,9 +263,8 @@ class Gate:
                 asking.cancel()
                 await asyncio.wait([asking])
 
-    def names(self, paths: Sequence[Path]) -> str:
-        more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-        return ", ".join(shorten(path, self.places.folder) for path in paths[:3]) + more
+    def _names(self, paths: Sequence[Path]) -> str:
+        return some(shorten(path, self.places.folder) for path in paths)
 
 
 def _to_commit(shown: ChangeSet, decision: Decision, landed: bool) -> ChangeSet:
@@ -288,18 +273,3 @@ def _to_commit(shown: ChangeSet, decision: Decision, landed: bool) -> ChangeSet:
         return ChangeSet(())
     kept: Sequence[FileChange] = decision.approved.changes
     return ChangeSet.chain([*shown.reversed().changes, *kept]) if landed else decision.approved
-
-
-async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
-    """Let `work` finish even if the caller is cancelled, and only then pass the cancellation on."""
-    task = asyncio.create_task(work)
-    cancelled = None
-    while not task.done():
-        try:
-            await asyncio.wait([task])
-        except asyncio.CancelledError as error:
-            cancelled = error
-    if cancelled:
-        task.exception()  # the turn is over, so a failure has nobody left to tell
-        raise cancelled
-    return task.result()

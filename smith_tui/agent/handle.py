@@ -292,7 +292,7 @@ class Smith:
     async def run_command(self, command: Command, progress: Progress | None = None, *, tracked: bool = True) -> Answer:
         """Run a command to its end. If `tracked`, what it changes is shown and can be undone."""
         gate = self._calls.gate
-        async with gate.tracking(current_job.get()) if tracked else contextlib.nullcontext():
+        async with gate.tracking(command, current_job.get()) if tracked else contextlib.nullcontext():
             return await gate.execute(command, progress or (lambda text: None))
 
     def spawn(self, command: Command, *, tty: bool = False) -> Process:

@@ -47,6 +47,11 @@ class Job:
     """When it last began to run, by the clock of files."""
     ended: bool = False
 
+    @property
+    def main_call_id(self) -> str:
+        """The call of the main conversation that its changes are shown under."""
+        return self.source.call_id if self.source else self.call.id
+
     def show(self, state: Literal["queued", "running", "reviewing", "preparing"]) -> None:
         if state == "running":
             self.started = file_time()

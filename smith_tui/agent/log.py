@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -57,6 +58,8 @@ class Log:
 
     def close(self) -> None:
         if self._descriptor is not None:
+            with suppress(OSError):  # The disk may have room again.
+                self.append()
             os.close(self._descriptor)
             self._descriptor = None
 

@@ -97,9 +97,10 @@ class Agent:
         ended = TurnEnded("stopped")
         try:
             self._admit(steers=False)
-            await self.model.prepare()
-            while await self._step() or await self._goes_on():
-                self._admit(steers=True)
+            async with contextlib.nullcontext() if self._is_nested else self.calls.gate.timeline.turn():
+                await self.model.prepare()
+                while await self._step() or await self._goes_on():
+                    self._admit(steers=True)
             ended = TurnEnded("done")
         except SmithError as error:
             ended = TurnEnded("failed", str(error))
@@ -123,9 +124,13 @@ class Agent:
             name: offer for name, offer in self.calls.plugins.offers(self.model.dialect).items() if self.wants(name)
         }
 
+    @property
+    def _is_nested(self) -> bool:
+        return bool(self.source and self.source.depth)
+
     async def _goes_on(self) -> bool:
         """The model has finished, but the user or a plugin may have more to say."""
-        if not self._waiting and not (self.source and self.source.depth):
+        if not self._waiting and not self._is_nested:
             await self.calls.plugins.finish_turn()
         return bool(self._waiting)
 

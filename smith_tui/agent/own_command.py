@@ -5,6 +5,7 @@ from pathlib import Path
 
 from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.rules.book import Rules
+from smith_tui.agent.timeline import Timeline
 from smith_tui.model.actions import Answer, Command
 from smith_tui.model.events import CallEnded, CallOutput, CallState, Notice, Told
 from smith_tui.model.messages import ToolResult, whole_characters
@@ -12,7 +13,7 @@ from smith_tui.workspace import shell
 
 
 async def run_own_command(
-    conversation: Conversation, text: str, folder: Path, spool: Path, private: bool, rules: Rules
+    conversation: Conversation, text: str, folder: Path, spool: Path, private: bool, rules: Rules, timeline: Timeline
 ) -> None:
     """It needs no approval, and is not the model's work to undo. A private one is neither told nor saved."""
     if not private and (private := rules.reveals(Command(text, folder))):
@@ -31,9 +32,10 @@ async def run_own_command(
 
     conversation.show(CallState(call_id, name, text, "running"))
     try:
-        answer = await shell.run(
-            Command(text, folder), lambda news: conversation.show(CallOutput(call_id, news)), None if private else spool
-        )
+        with timeline.users_command(command := Command(text, folder)):
+            answer = await shell.run(
+                command, lambda news: conversation.show(CallOutput(call_id, news)), None if private else spool
+            )
     except shell.Stopped as stop:
         end(stop.answer, stopped=True)
         raise

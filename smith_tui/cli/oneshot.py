@@ -14,6 +14,7 @@ from smith_tui.assembly import Assistant
 from smith_tui.model.errors import SettingsError
 from smith_tui.model.events import CallEnded, Compacted, Event, Landed, Notice, Replied, Retrying, TurnEnded
 from smith_tui.model.paths import shorten
+from smith_tui.model.summaries import besides_files
 from smith_tui.settings.load import load
 from smith_tui.settings.places import Places
 from smith_tui.ui.drawing.safe import one_line, visible
@@ -109,6 +110,8 @@ class _Run:
                     _progress(
                         one_line(f"  {shorten(file.path, self._assistant.places.folder)} +{file.added} −{file.removed}")
                     )
+                for line in besides_files(event, self._assistant.places.folder):
+                    _progress(one_line(f"  {line}"))
                 for line in ([f"  and {len(files) - 20} more files"] if len(files) > 20 else []) + list(uncovered):
                     _progress(line)
             case Retrying(reason, delay, attempt, attempts):

@@ -93,3 +93,38 @@ class FileRecord:
     patch: str = ""
     """The hunks of a unified diff, without file headers, for showing. Cut if long."""
     moved_from: str = ""
+    uncertain: bool = False
+    """It changed while a command ran that does not name it, so it may be a save of the user's own."""
+
+
+@frozen
+class FolderRecord:
+    """A folder that was made or removed, or whose mode changed."""
+
+    path: str
+    """Absolute."""
+    before: int | None
+    """Permission bits. None: there was no such folder."""
+    after: int | None
+
+
+@frozen
+class GitRecord:
+    """Something that changed in git. An empty value means that there was none.
+
+    | kind        | name             | values                                                      |
+    | `head`      | HEAD             | the full name of a branch, or a commit                      |
+    | `branch`    | its full name    | commits                                                     |
+    | `commit`    | an unpushed one  | its subject, on both sides if a branch only moved on to it  |
+    | `stash`     | the entry's id   | its message                                                 |
+    | `index`     | a path in git    | a mode and an object                                        |
+    | `outside`   | a path in git    | the same, where git also rewrote a file outside the project |
+    | `operation` | operation        | an unfinished merge, rebase, cherry-pick, revert or am      |
+
+    HEAD and its branch are given even where they stayed as they were.
+    """
+
+    kind: Literal["head", "branch", "commit", "stash", "index", "outside", "operation"]
+    name: str
+    before: str
+    after: str

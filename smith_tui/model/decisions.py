@@ -52,6 +52,8 @@ class Proposal:
     """What a rehearsal printed, shown above its changes."""
     views: Mapping[Path, tuple[str, str]] = field(default_factory=dict)
     """Readable texts, before and after, to show in place of a file's bytes."""
+    steps: tuple[str, ...] = ()
+    """What approving does besides writing the files, such as the git commands of an undo."""
 
 
 @frozen

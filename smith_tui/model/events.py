@@ -3,7 +3,7 @@
 from dataclasses import field
 from typing import Any, Literal
 
-from smith_tui.model.changes import FileRecord
+from smith_tui.model.changes import FileRecord, FolderRecord, GitRecord
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import AssistantMessage, ToolResult, Usage, UserMessage
 
@@ -45,7 +45,7 @@ class CallEnded:
 
 @frozen
 class Landed:
-    """Files changed. For a call, this comes before its `CallEnded`."""
+    """Files, folders or git changed. For a call, this comes before its `CallEnded`."""
 
     files: tuple[FileRecord, ...]
     cause: Literal["edit", "command", "undo", "redo", "revert"]
@@ -54,7 +54,15 @@ class Landed:
     call_id: str = ""
     uncovered: tuple[str, ...] = ()
     """Sentences on what changed beyond the reach of undo."""
+    folders: tuple[FolderRecord, ...] = ()
+    git: tuple[GitRecord, ...] = ()
+    left: tuple[str, ...] = ()
+    """For an undo: the paths, and `.git`, that it did not wholly restore. A later undo takes them up."""
     type: Literal["landed"] = field(default="landed", kw_only=True, repr=False)
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.files or self.folders or self.git)
 
 
 @frozen
@@ -99,6 +107,8 @@ class Spent:
 class Rewound:
     """The first entry of a new branch: its parent is the entry before the message that was taken back."""
 
+    redone: bool = False
+    """It takes back a rewind: its parent is the last entry from before that."""
     type: Literal["rewound"] = field(default="rewound", kw_only=True, repr=False)
 
 

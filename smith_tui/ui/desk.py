@@ -54,7 +54,15 @@ class Desk:
         if text.startswith("!"):
             if command := text.removeprefix("!").removeprefix("!").strip():
                 places, private, rules = self.places, text.startswith("!!"), self.assistant.gate.permissions.rules
-                work = run_own_command(self.conversation, command, places.folder, places.output, private, rules)
+                work = run_own_command(
+                    self.conversation,
+                    command,
+                    places.folder,
+                    places.output,
+                    private,
+                    rules,
+                    self.assistant.gate.timeline,
+                )
                 self.beside(work) if self.agent.busy else self.occupy(work)
         elif name:
             await table.run(self, name, arguments, text, images)

@@ -5,16 +5,24 @@ import os
 import stat
 import threading
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smith_tui.model.changes import ChangeSet, FileChange, FileState
+from smith_tui.model.changes import ChangeSet, FileChange, FileState, FolderRecord
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.workspace.disk import state_of
+from smith_tui.workspace.folders import changing_folders
 from smith_tui.workspace.journal import Journal, abandoned, journalled
 from smith_tui.workspace.stale import in_the_way, is_folder, same, stale_paths
-from smith_tui.workspace.writing import Staging, may_be_written_in_place, missing_folders, remove_empty
+from smith_tui.workspace.writing import (
+    NO_ROOM,
+    Staging,
+    land_in_any_space,
+    may_be_written_in_place,
+    missing_folders,
+    remove_empty,
+)
 
 _ONE_AT_A_TIME = threading.Lock()
 _NEXT_STEPS = {
@@ -38,6 +46,10 @@ class CommitError(SmithError):
     """The system refused a write."""
 
 
+class DiskFull(CommitError):
+    """There was no room for the journal, or for the new files beside the old ones."""
+
+
 def commit(changes: ChangeSet, journals: Path) -> None:
     """Check every `before` against the disk, then write all the files or none."""
     with _ONE_AT_A_TIME:
@@ -50,17 +62,20 @@ def commit(changes: ChangeSet, journals: Path) -> None:
         _land(changes, journals, unlink=())
 
 
-def restore(changes: ChangeSet, journals: Path, made: Collection[Path] = ()) -> None:
+def restore(
+    changes: ChangeSet, journals: Path, new_links: Collection[Path] = (), folders: Sequence[FolderRecord] = ()
+) -> None:
     """Commit changes that take others back. As those may have overridden a read-only file, so may these.
 
-    `made` holds the folders and hard links that those changes made. Such a folder goes if it is left empty,
-    and such a link is replaced instead of written through.
+    A hard link in `new_links` is replaced instead of written through.
     """
-    with _ONE_AT_A_TIME:
+    with _ONE_AT_A_TIME, changing_folders(folders):
         _require_fresh(changes)
-        _land(changes, journals, unlink={*made, *_parting_names(changes)})
-        emptied = {folder for change in changes.changes if not change.after for folder in change.path.parents}
-        remove_empty(emptied.intersection(made))
+        unlink = {*new_links, *_parting_names(changes)}
+        try:
+            _land(changes, journals, unlink)
+        except DiskFull:
+            _land_without_room(changes, unlink)
 
 
 def recover(journals: Path) -> list[str]:
@@ -127,9 +142,36 @@ def _land(changes: ChangeSet, journals: Path, unlink: Collection[Path]) -> None:
                 raise
             note.unlink()
     except OSError as error:
-        what = error.filename or f"the journal in {journals}"
-        step = _NEXT_STEPS.get(error.errno or 0, "")
-        raise CommitError(f"Cannot write {what}: {error.strerror}. No file was changed. {step}".strip()) from None
+        raise _refusal(error, error.filename or f"the journal in {journals}") from None
+
+
+def _land_without_room(changes: ChangeSet, unlink: Collection[Path]) -> None:
+    """File by file, those that free space first, and with no journal. After a kill, the same undo does the rest."""
+    _require_fresh(changes)
+    begun: list[FileChange] = []
+    try:
+        for change in sorted(changes.changes, key=lambda change: (change.after is not None, _growth(change))):
+            begun.append(change)
+            land_in_any_space(change, unlink)
+    except OSError as error:
+        lost = []
+        for change in reversed(begun):
+            try:
+                if not same(found := _found(change.path), change.before):
+                    land_in_any_space(FileChange(change.path, found, change.before), ())
+            except OSError:
+                lost.append(str(change.path))
+        outcome = f"These could not be put back as they were: {', '.join(lost)}." if lost else "No file was changed."
+        raise _refusal(error, error.filename, outcome) from None
+
+
+def _growth(change: FileChange) -> int:
+    return len(change.after.data if change.after else b"") - len(change.before.data if change.before else b"")
+
+
+def _refusal(error: OSError, what: str, outcome: str = "No file was changed.") -> CommitError:
+    kind = DiskFull if error.errno in NO_ROOM else CommitError
+    return kind(f"Cannot write {what}: {error.strerror}. {outcome} {_NEXT_STEPS.get(error.errno or 0, '')}".strip())
 
 
 def _give_up(journal: Journal) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from smith_tui.model.actions import Command, Progress
 from smith_tui.model.errors import ToolError
 from smith_tui.workspace import sessions, shell
+from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.output import Output
 
 _TICK = 0.1
@@ -31,7 +32,7 @@ _TAKE_TERMINAL = (
 class Process:
     """Made by `Smith.spawn`."""
 
-    def __init__(self, id: int, command: Command, tty: bool, spool: Path) -> None:
+    def __init__(self, id: int, command: Command, tty: bool, spool: Path, descendants: Descendants) -> None:
         self.id, self.command, self.tty = id, command, tty
         self.printed = 0
         """Bytes, so far."""
@@ -41,7 +42,7 @@ class Process:
         self._loop = asyncio.get_running_loop()
         self._descriptor, theirs = os.openpty() if tty else os.pipe()
         try:
-            self._shell = _start(command, theirs, tty)
+            self._shell = _start(command, theirs, tty, descendants)
         except (OSError, ValueError) as error:
             os.close(self._descriptor)
             raise ToolError(f"The command was not started: {shell.why_not(command, error)}") from None
@@ -123,13 +124,14 @@ class Process:
         return bool(chunk)
 
 
-def _start(command: Command, end: int, tty: bool) -> "subprocess.Popen[bytes]":
+def _start(command: Command, end: int, tty: bool, descendants: Descendants) -> "subprocess.Popen[bytes]":
     argv = [*command.wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"]
     if tty:
         with contextlib.suppress(OSError):
             fcntl.ioctl(end, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 120, 0, 0))
         argv = [sys.executable, "-ISc", _TAKE_TERMINAL, *argv]
-    return sessions.start(
+    return descendants.start(
+        command,
         argv,
         stdin=end if tty else subprocess.DEVNULL,
         stdout=end,

@@ -55,11 +55,16 @@ def adopt(leader: "subprocess.Popen[bytes]") -> None:
     warden.watch_over(_started)
 
 
+def living(sessions: Container[int]) -> set[int]:
+    """Those that still have a process. Blocking."""
+    return set(_members(sessions).values())
+
+
 def forget_ended() -> None:
     """Drop the sessions that are empty, before their ids can pass to strangers. Blocking."""
     exited = {session for session, shell in _started.copy().items() if shell.returncode is not None}
     if exited:
-        for session in exited - set(_members(exited).values()):
+        for session in exited - living(exited):
             _started.pop(session, None)
         warden.watch_over(_started)
 

@@ -12,11 +12,12 @@ import sys
 import termios
 import threading
 import time
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from smith_tui.model.actions import Answer, Command, Progress
 from smith_tui.workspace import sessions
+from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.limits import counted
 from smith_tui.workspace.output import Output
 
@@ -63,10 +64,12 @@ def end_background() -> None:
     sessions.end_all()
 
 
-async def run(command: Command, progress: Progress, spool: Path | None, wrap: Sequence[str] = ()) -> Answer:
-    """Run until the shell exits. Long output is saved in the folder `spool`. `wrap` goes before bash's arguments."""
+async def run(
+    command: Command, progress: Progress, spool: Path | None, descendants: Descendants | None = None
+) -> Answer:
+    """Run until the shell exits. Long output is saved in the folder `spool`."""
     try:
-        shell = _start(command, wrap)
+        shell = _start(command, descendants)
     except (OSError, ValueError) as error:
         return Answer(f"The command was not run: {why_not(command, error)}", "not run", is_error=True)
     pipe = _Pipe(shell, Output(spool))
@@ -107,9 +110,10 @@ async def run(command: Command, progress: Progress, spool: Path | None, wrap: Se
     return Answer(text or "(no output)", counted(pipe.output.lines, "line") if text else "no output")
 
 
-def _start(command: Command, wrap: Sequence[str]) -> "subprocess.Popen[bytes]":
-    return sessions.start(
-        [*wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
+def _start(command: Command, descendants: Descendants | None) -> "subprocess.Popen[bytes]":
+    start = sessions.start if descendants is None else partial(descendants.start, command)
+    return start(
+        [*command.wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -10,6 +10,8 @@ from pathlib import Path
 from smith_tui.model.changes import FileChange, FileState
 from smith_tui.workspace.stale import in_the_way, is_folder
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
 
 class Staging:
     """New content, written to temporary files beside its destinations and ready to take their place."""
@@ -61,6 +63,27 @@ class Staging:
 
     def _temporary_name(self, index: int) -> str:
         return f".smith-{self._name}-{index}.tmp"
+
+
+def land_in_any_space(change: FileChange, unlink: Collection[Path]) -> None:
+    """Where there is no room for a second copy of a file, it is overwritten in place."""
+    staging = Staging(os.urandom(6).hex(), [change])
+    try:
+        staging.prepare(unlink)
+        staging.land()
+    except OSError as error:
+        staging.discard()
+        before, after = change.before, change.after
+        if (
+            error.errno not in NO_ROOM
+            or not (before and after)
+            or before.is_link
+            or after.is_link
+            or change.path in unlink
+        ):
+            raise
+        with _about(change.path):
+            _overwrite(change.path, after)
 
 
 def is_temporary(name: str) -> bool:

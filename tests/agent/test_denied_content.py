@@ -128,7 +128,9 @@ async def test_private_or_denied_output_reaches_no_file_and_no_request(smith, pr
     with caplog.at_level(logging.DEBUG, "smith"):
         async with assistant(project) as bench:
             spool, rules = bench.assistant.places.output, bench.assistant.gate.permissions.rules
-            await run_own_command(bench.conversation, text, project, spool, private, rules)
+            await run_own_command(
+                bench.conversation, text, project, spool, private, rules, bench.assistant.gate.timeline
+            )
             await bench.say()
     assert SECRET in bench.of("call_ended")[0].result.text
     assert SECRET not in said(bench.requests[0]) + caplog.text

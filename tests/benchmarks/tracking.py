@@ -5,15 +5,21 @@ The sides of each ratio take turns, and the least time of each counts, so that o
 """
 
 import asyncio
+import contextlib
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
+from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.permissions import Permissions
+from smith_tui.agent.timeline import Timeline
+from smith_tui.model.actions import Command
+from smith_tui.settings.load import load
+from smith_tui.settings.places import Places
 from smith_tui.settings.schema import UndoSettings
 from smith_tui.workspace.history.history import History
 
@@ -31,10 +37,14 @@ def plant(folder, files):
     return folder
 
 
-def open_history(folder, store):
-    limits = UndoSettings()
-    sizes = limits.max_megabytes * 2**20, limits.max_days, limits.max_file_megabytes * 2**20
-    return closing(History(folder, store, *sizes))
+@contextlib.asynccontextmanager
+async def open_timeline(folder, store):
+    limits, places, conversation = UndoSettings(), Places.of(folder), Conversation()
+    sizes = limits.max_megabytes * 10**6, limits.max_days, limits.max_file_megabytes * 10**6
+    permissions = Permissions(load(places, {}).settings, places, conversation)
+    timeline = Timeline(History(folder, store, *sizes), conversation, permissions)
+    yield timeline, conversation
+    await timeline.close()
 
 
 def clocks():
@@ -57,14 +67,14 @@ def git_status(project):
     return since(start)
 
 
-async def tracking(history, change=None, pause=0.1):
+async def tracking(timeline, conversation, change=None, pause=0.1):
     """What one command waits for, before and after. The pause stands for the model's reply."""
     await asyncio.sleep(pause)
-    start = clocks()
-    mark = await history.begin()
-    if change:
-        change.write_text(f"{start}\n")
-    assert len((await history.end(mark)).files) == bool(change)
+    start, recorded = clocks(), len(conversation.entries)
+    async with timeline.watching(Command("make", timeline.history.folder), "call"):
+        if change:
+            change.write_text(f"{start}\n")
+    assert len(conversation.entries) - recorded == bool(change)
     return since(start)
 
 
@@ -86,21 +96,21 @@ async def gathering(history):
 async def per_command(project, store, label):
     subprocess.run(COMMIT, shell=True, cwd=project, check=True)
     for start in ("first", "later"):
-        with open_history(project, store) as history:
-            print(f"{label}, gathering at a {start} start: {await gathering(history)}")
+        async with open_timeline(project, store) as (timeline, _):
+            print(f"{label}, gathering at a {start} start: {await gathering(timeline.history)}")
     time.sleep(1)  # git reads again what is as new as its index
     git, idle, changing = [], [], []
-    with open_history(project, store) as history:
+    async with open_timeline(project, store) as opened:
         for _ in range(ROUNDS):
             git.append(git_status(project))
-            idle.append(await tracking(history))
-            changing.append(await tracking(history, project / "part0/module0/file0.py"))
+            idle.append(await tracking(*opened))
+            changing.append(await tracking(*opened, project / "part0/module0/file0.py"))
         git_wall, git_cpu = least(git)
         print(f"{label}, git status: {git_wall:.1f} ms, {git_cpu:.1f} ms of CPU")
         for kind, (wall, cpu) in (("nothing", least(idle)), ("a file", least(changing))):
             ratios = f"{wall:.1f} ms ({wall / git_wall:.2f} x git), {cpu:.1f} ms of CPU ({cpu / git_cpu:.2f} x git)"
             print(f"{label}, command that changes {kind}: {ratios}")
-        for sentence in history.limits()[1:]:
+        for sentence in opened[0].history.gaps():
             print(f"{label}: {sentence}")
 
 
@@ -112,8 +122,8 @@ async def at_home(full, scratch):
         for home, taken in times.items():
             os.environ["HOME"] = str(home)
             start = time.perf_counter()
-            with open_history(home, scratch / f"store-{home.name}-{number}") as history:
-                await tracking(history, pause=0)
+            async with open_timeline(home, scratch / f"store-{home.name}-{number}") as opened:
+                await tracking(*opened, pause=0)
                 taken.append(time.perf_counter() - start)
     big, small = min(times[full]), min(times[empty])
     print(f"start to first command in a home folder: {big * 1000:.1f} ms, {big / small:.2f} x an empty one")

@@ -3,12 +3,9 @@
 import os
 import re
 import signal
-from contextlib import closing
 
 from rig.scripted_model import Reply, ScriptedModel
 from rig.smith import PATIENCE, bash, edit, eventually, numbered, said, script
-from smith_tui.workspace.history import trail
-from smith_tui.workspace.history.store import Store
 
 
 def rest(screen, answer):
@@ -172,7 +169,6 @@ def test_a_command_during_which_smith_was_killed_is_undone_after_resuming(smith)
     smith.write({"f": "one\n"})
     with smith.screen(bash("echo two > f; echo $((6 * 7))begun; sleep 300"), mode="auto") as screen:
         screen.see("42begun")
-        assert eventually(lambda: has_trail(smith))
         os.kill(screen.terminal.pid, signal.SIGKILL)
     with smith.screen(flags=["-c"], prompt=None) as screen:
         screen.see("killed during a command", "two")
@@ -180,9 +176,3 @@ def test_a_command_during_which_smith_was_killed_is_undone_after_resuming(smith)
         screen.review("Undo")
         screen.answer("y")
         assert eventually(lambda: smith.read("f") == b"one\n")
-
-
-def has_trail(smith):
-    """The command does not wait for it to be saved."""
-    with closing(Store(smith.home / ".local/share/smith/history", 0, 0)) as store:
-        return store.recall(trail._named(smith.conversations()[-1].stem))

@@ -27,3 +27,13 @@ def tree(folder, skip=(".git",)):
                 with open(path, "rb") as file:
                     found[name] = FileState(file.read(), stat.S_IMODE(os.stat(path).st_mode))
     return found
+
+
+def folders(folder):
+    """The mode of every folder, by relative path."""
+    found = {}
+    for parent, names, _ in os.walk(folder):
+        names[:] = [name for name in names if name != ".git" and not os.path.islink(os.path.join(parent, name))]
+        for path in (os.path.join(parent, name) for name in names):
+            found[os.path.relpath(path, folder)] = stat.S_IMODE(os.stat(path).st_mode)
+    return found

@@ -1,29 +1,47 @@
-"""Turns of edits and real commands, logged as the gate logs them, with no model and no review."""
+"""Turns of edits and real commands through the real gate, with no model, and a user who approves everything."""
 
+import asyncio
 import subprocess
+from dataclasses import replace
 
 import pytest
 
-from smith_tui.agent import log, undo
-from smith_tui.agent.serial import to_line
+from smith_tui.agent import archive
+from smith_tui.agent.conversation import Conversation
+from smith_tui.agent.edit_plan import EditPlan
+from smith_tui.agent.gate import Gate
+from smith_tui.agent.job import Job
+from smith_tui.agent.log import Log
+from smith_tui.agent.permissions import Permissions
+from smith_tui.agent.restoring import Restorer
+from smith_tui.model.actions import Command
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
-from smith_tui.model.events import Entry, Landed, UserSaid
-from smith_tui.model.messages import UserMessage
-from smith_tui.workspace.commit import commit, restore
+from smith_tui.model.decisions import Decision
+from smith_tui.model.events import Landed, UserSaid
+from smith_tui.model.messages import ToolCall, UserMessage
+from smith_tui.settings.load import load
+from smith_tui.settings.places import Places
+from smith_tui.workspace import shell as smiths_shell
+from smith_tui.workspace.commit import recover
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.history.history import History
 
-MEGABYTE = 2**20
-GIT_INIT = "git init -q . && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm start"
+MEGABYTE = 1_000_000
+GIT_INIT = "git init -qb main . && git add -A && git commit -qm start"
 
 
 def shell(folder, command, check=True):
-    subprocess.run(["bash", "-c", command], cwd=folder, check=check, capture_output=True, stdin=subprocess.DEVNULL)
+    options = {"cwd": folder, "capture_output": True, "stdin": subprocess.DEVNULL}
+    done = subprocess.run(["bash", "-c", command], text=True, errors="replace", **options)
+    assert not (check and done.returncode), done.stderr
+    return done.stdout
 
 
 @pytest.fixture
-def open_turns(project, tmp_path):
+async def open_turns(project, tmp_path, monkeypatch):
     """Makes `Turns` in the project, or in another folder, all with one store."""
+    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
+        monkeypatch.setenv(f"GIT_{name}", "test@example.com")
     opened = []
 
     def open_turns(folder=project, **limits):
@@ -32,70 +50,129 @@ def open_turns(project, tmp_path):
 
     yield open_turns
     for each in opened:
-        each.history.close()
+        await each.close()
+    smiths_shell.end_background()
 
 
 class Turns:
     def __init__(self, folder, data, max_bytes=100 * MEGABYTE, max_days=30, max_file_bytes=MEGABYTE):
-        self.folder, self.journals = folder, data / "journals"
-        self._arguments = (folder, data / "history", max_bytes, max_days, max_file_bytes)
-        self.history = History(*self._arguments)
-        self.entries = []
+        self.folder, self.places = folder, replace(Places.of(folder), data=data)
+        self._limits = max_bytes, max_days, max_file_bytes
+        self.events, self.proposals, self._calls = [], [], 0
+        self.decide = lambda proposal: Decision(proposal.subject)
+        self._open(Conversation(Log.new(self.places.conversations, folder)))
         self.say()
 
-    def restart(self):
+    def _open(self, conversation):
+        self.conversation = conversation
+        conversation.listeners.append(self.events.append)
+        self.history = History(self.folder, self.places.history, *self._limits)
+        permissions = Permissions(load(self.places, {"mode": "auto"}).settings, self.places, conversation)
+        self.gate = Gate(permissions, self.history, self.places, conversation)
+        self.gate.reviewer, self.timeline = self, self.gate.timeline
+        self.restorer = Restorer(self.gate, conversation, self.folder)
+
+    async def review(self, proposal):
+        self.proposals.append(proposal)
+        return self.decide(proposal)
+
+    async def close(self):
+        await self.timeline.close()
+        await asyncio.to_thread(self.history._worker.shutdown)
+        self.conversation.log.close()
+
+    async def restart(self):
         """Forget everything but what is on disk."""
-        self.history.close()
-        saved = self.journals.parent / "conversation.jsonl"
-        saved.parent.mkdir(exist_ok=True)
-        saved.write_bytes(b"".join(map(to_line, self.entries)))
-        self.entries, damaged = log.read(saved)
-        assert not damaged
-        self.history = History(*self._arguments)
+        await self.close()
+        await self.resume()
 
-    def say(self):
-        self.turn = self._log(UserSaid(UserMessage("go on")))
-        return self.turn
+    async def resume(self):
+        """What a new Smith does. After a `kill`, it finds what was left."""
+        recover(self.places.journals)
+        opened = archive.open_saved(self.places, self.conversation.log.path)
+        assert not opened.warnings
+        self._open(Conversation(opened.log, opened.entries))
+        return await self._recorded(self.timeline.recover())
 
-    def edit(self, name, content):
-        before = state_of(self.folder / name)
-        data = content.encode() if isinstance(content, str) else content
-        after = None if data is None else FileState(data, before.mode if before else 0o644)
-        changes = ChangeSet.of(FileChange(self.folder / name, before, after))
-        records = self.history.keep(changes)
-        commit(changes, self.journals)
-        self._log(Landed(records, "edit", (self.turn,)))
+    async def kill(self):
+        """Nothing more is saved, whatever is under way."""
+        await self.history.run(int)
+        self.conversation.log.close()
+        self.conversation.log.append = self.history.ledger._write = self.history._store.remember = lambda *_, **__: None
+        self.conversation.listeners.clear()
+        self.history.ledger._descriptor = None
+
+    @property
+    def entries(self):
+        return self.conversation.entries
+
+    @property
+    def notices(self):
+        return [event.text for event in self.events if event.type == "notice"]
+
+    def say(self, text="go on"):
+        self.conversation.emit(UserSaid(UserMessage(text)))
+        return self.entries[-1].id
+
+    async def edit(self, name, content):
+        async def plan(*_):
+            before = state_of(self.folder / name)
+            data = content(before.data if before else b"") if callable(content) else content
+            data = data.encode() if isinstance(data, str) else data
+            after = None if data is None else FileState(data, before.mode if before else 0o644)
+            return {job: ChangeSet.of(FileChange(self.folder / name, before, after))}
+
+        job = self._job()
+        return await self._recorded(self.gate.land(EditPlan(self.gate, self.folder, await plan(), plan)))
 
     async def run(self, command, check=True):
-        mark = await self.history.begin()
-        shell(self.folder, command, check)
-        tracked = await self.history.end(mark)
-        if tracked.files or tracked.uncovered:
-            self._log(Landed(tracked.files, "command", (self.turn,), uncovered=tracked.uncovered))
-        return tracked
+        """All that was recorded meanwhile, as one event."""
+        job = self._job()
+        recorded = await self._recorded(self.gate.run(Command(command, self.folder), job))
+        assert not (check and job.answer.is_error), job.answer.text
+        return recorded
 
-    def undo(self):
-        return self.land(undo.plan_undo(self.entries, self.history), "undo")
+    def watching(self, command="a long command"):
+        """A command runs for as long as this is open. The test does its work."""
+        return self.timeline.watching(Command(command, self.folder), self._job().call.id)
 
-    def redo(self):
-        return self.land(undo.plan_redo(self.entries, self.history), "redo")
+    async def undo(self):
+        return await self._proposed(self.restorer.undo())
 
-    def rewind(self, turn):
-        return self.land(undo.plan_rewind(self.entries, self.history, turn), "undo")
+    async def redo(self):
+        return await self._proposed(self.restorer.redo())
 
-    def revert(self, name):
-        """Drop every hunk of one file in /diff."""
-        restoration = undo.plan_diff(self.entries, self.history, None)
-        dropped = [change.reversed() for change in restoration.changes.changes if change.path == self.folder / name]
-        return self.land(restoration, "revert", ChangeSet.of(*dropped))
+    async def rewind(self, turn, conversation_too=False):
+        return await self._proposed(self.restorer.rewind(turn, conversation_too))
 
-    def land(self, restoration, cause, changes=None):
-        changes = changes or restoration.changes
-        records = self.history.keep(changes)
-        restore(changes, self.journals, restoration.made)
-        self._log(Landed(records, cause, restoration.turns))
-        return restoration
+    async def dropping(self, names, review):
+        """Do one of the above, but drop these files in its review."""
 
-    def _log(self, event):
-        self.entries.append(Entry(len(self.entries) + 1, len(self.entries) or None, 0, event))
-        return len(self.entries)
+        def drop(proposal):
+            kept = [change for change in proposal.subject.changes if change.path.name not in names]
+            return Decision(ChangeSet.of(*kept))
+
+        approve, self.decide = self.decide, drop
+        try:
+            return await review
+        finally:
+            self.decide = approve
+
+    async def revert(self, name):
+        await self.dropping([name], self.restorer.review(None))
+
+    def _job(self):
+        self._calls += 1
+        return Job(ToolCall(f"call{self._calls}", "tool", "{}"), self.conversation)
+
+    async def _proposed(self, work):
+        count = len(self.proposals)
+        await work
+        return self.proposals[-1] if len(self.proposals) > count else None
+
+    async def _recorded(self, work):
+        count = len(self.entries)
+        await work
+        landed = [entry.event for entry in self.entries[count:] if isinstance(entry.event, Landed)]
+        parts = ("files", "uncovered", "folders", "git")
+        return Landed(cause="command", **{part: sum((getattr(one, part) for one in landed), ()) for part in parts})

@@ -57,21 +57,21 @@ async def test_loop_of_links_hangs_nothing(use, project):
     assert await use("ls") == "loop\nup/"
 
 
-@pytest.mark.parametrize("tool", ["find", "ls"])
+@pytest.mark.parametrize(("tool", "everything"), [("find", {"pattern": "*"}), ("ls", {})])
 class TestBoth:
-    async def test_limit_is_told_only_when_there_is_more(self, use, project, tool):
+    async def test_limit_is_told_only_when_there_is_more(self, use, project, tool, everything):
         plant(project, {"a": "", "b": ""})
-        assert await use(tool, pattern="*", limit=2) == "a\nb"
-        assert (await use(tool, pattern="*", limit=0)).startswith("a\n\n[The limit of 1 was reached")
+        assert await use(tool, limit=2, **everything) == "a\nb"
+        assert (await use(tool, limit=0, **everything)).startswith("a\n\n[The limit of 1 was reached")
 
-    async def test_result_is_capped_in_bytes(self, use, project, tool):
+    async def test_result_is_capped_in_bytes(self, use, project, tool, everything):
         plant(project, {f"{n:0200}": "" for n in range(300)})
-        found = await use(tool, pattern="*")
+        found = await use(tool, **everything)
         assert len(found) < MAX_RESULT_BYTES + 200
         assert "50 KB limit" in found
 
-    async def test_denied_names_are_left_out(self, use, project, tool):
+    async def test_denied_names_are_left_out(self, use, project, tool, everything):
         plant(project, {"a": "", "secret": ""})
         (project / "link").symlink_to("secret")
         use.policy = Policy("secret")
-        assert await use(tool, pattern="*") == "a\n\n[Left out by a deny rule: 2 entries.]"
+        assert await use(tool, **everything) == "a\n\n[Left out by a deny rule: 2 entries.]"

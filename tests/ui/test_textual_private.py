@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.widgets import Static
 
 import smith_tui.ui
-from rig.smith import KEY, PATIENCE, Screen
+from rig.smith import KEY, PATIENCE, Screen, eventually
 from rig.terminal import Terminal
 from smith_tui.ui import textual_private
 from smith_tui.ui.textual_private import KeyNames, NoTracebackApp, current_driver, send_rows
@@ -147,8 +147,7 @@ def test_sent_rows_reach_the_terminal_at_the_widgets_place(smith):
         screen = Screen(terminal, [])
         screen.see("ready")
         screen.press("x")
-        screen.see("sent")
-        assert screen.text.split("\n")[2:4] == ["    ready", "    sent"]
+        assert eventually(lambda: screen.text.split("\n")[2:4] == ["    ready", "    sent"]), screen.text
 
 
 async def test_no_rows_are_sent_during_a_batch_or_to_a_clipped_widget():

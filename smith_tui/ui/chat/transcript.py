@@ -83,8 +83,8 @@ class Transcript:
             case events.Compacted():
                 title, summary = compaction_title(event), compaction_summary(event)
                 self.entries.append(Aside(title, summary, "muted") if summary else Remark(title))
-            case events.Rewound():
-                self.entries.append(Remark("Rewound to here.", "rewound"))
+            case events.Rewound(redone):
+                self.entries.append(Remark("The rewind was taken back." if redone else "Rewound to here.", "rewound"))
 
     def _drop_greeting(self) -> None:
         if self.entries and isinstance(self.entries[0], Greeting):
@@ -157,7 +157,7 @@ class Transcript:
         return self._open_calls[call_id][0]
 
     def _land(self, landed: events.Landed) -> None:
-        if not (landed.files or landed.uncovered):
+        if not (landed.has_changes or landed.uncovered):
             return
         if landed.call_id in self._open_calls:
             self._open_calls[landed.call_id][0].land(landed)

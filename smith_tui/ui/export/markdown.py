@@ -6,6 +6,7 @@ from pathlib import Path
 
 from smith_tui.model.events import Entry, Landed, UserSaid
 from smith_tui.model.paths import shorten
+from smith_tui.model.summaries import besides_files
 from smith_tui.ui.chat.entries import changes
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.export.rewrite import fence, rewrite, words
@@ -54,6 +55,7 @@ def _diffs(landed: Landed, folder: Path) -> Iterator[str]:
         tally = "".join(text for text, _ in changes.tally(file, folder))
         yield words(f"{shorten(file.path, folder)} {tally}".rstrip())
         yield fence(file.patch, "diff") if file.patch else ""
+    yield from map(words, besides_files(landed, folder))
     yield from (f"> {words(sentence)}" for sentence in landed.uncovered)
 
 

@@ -75,7 +75,7 @@ def story(entries: Sequence[events.Entry]) -> Iterator[Part]:
             case events.Compacted(summary):
                 title = compaction_title(event)
                 yield Aside(title, compaction_summary(event)) if summary else Remark(title)
-            case events.Rewound():
+            case events.Rewound(redone=False):
                 yield Remark("Rewound to here.")
     yield from (landed for changes in waiting.values() for landed in changes)
 

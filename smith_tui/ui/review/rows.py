@@ -50,7 +50,8 @@ class _Stretch(NamedTuple):
 def preface(proposal: Proposal) -> list[Row]:
     """What comes before the first page: warnings, and what a rehearsal printed."""
     rows = [Row("note", 0, text=warning, role="warning") for warning in proposal.warnings]
-    rows += [Row("blank", 0)] if rows and proposal.output else []
+    rows += [Row("note", 0, text=step, role="text") for step in proposal.steps]
+    rows += [Row("blank", 0)] if rows and (proposal.output or proposal.steps) else []
     lines = [split_end(line)[0] for line in split_lines(proposal.output)]
     return rows + [Row("output", 0, text=line, role="text" if at else "text strong") for at, line in enumerate(lines)]
 

@@ -1,22 +1,23 @@
 """Getting hold of the content of a snapshot's files, within an allowance."""
 
+import hashlib
 import os
 import stat
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from smith_tui.model.changes import digest
-from smith_tui.workspace.history.git import Blobs, blob_name, indexed_blobs
-from smith_tui.workspace.history.pace import Pace
+from smith_tui.workspace.disk import MAX_BYTES
+from smith_tui.workspace.history.git_packs import blob_name
 from smith_tui.workspace.history.snapshot import Copy, Entry, Snapshot
 from smith_tui.workspace.history.store import Store, StoreError
+from smith_tui.workspace.history.throttle import Throttle
 
 MAX_COPY_BYTES = 256 * 2**20
 """At one time, so that no command waits long."""
 MAX_READ_BYTES = 2 * 2**30
-SMALL_PROJECT_BYTES = 8 * 2**20
-"""Up to this size a project is copied even where git has it, and so survives `rm -rf .git`."""
+MAX_HASHED_BYTES = 256 * 2**20
+"""Of files that get no copy. With its digest, undo can tell that such a file is as a command left it."""
 
 _SIZE_CLASSES = (range(2**17), range(2**17, 2**20), range(2**20, 2**64))
 _FILE_OVERHEAD = 200
@@ -50,39 +51,45 @@ class Batch:
 class Copier:
     """One round of copying. Small files go first, so that data never crowds out source code."""
 
-    def __init__(self, project: Path, store: Store, max_file_bytes: int, pace: Pace) -> None:
-        self._project = project
+    def __init__(
+        self,
+        project: Path,
+        store: Store,
+        max_file_bytes: int,
+        throttle: Throttle,
+        in_git: Callable[[bytes], bool] | None = None,
+        hashing: bool = False,
+    ) -> None:
+        """What is `in_git` needs no copy. `hashing` takes the digests of files that get none."""
         self._root = os.path.join(project, "")
         self._store = store
         self._max_file_bytes = max_file_bytes
-        self._pace = pace
+        self._throttle = throttle
         self._batch = Batch(store)
         self._allowance = min(store.max_bytes // 2, MAX_COPY_BYTES)
         self._for_large_files = self._allowance // 2
         self._readable = MAX_READ_BYTES
-        self._blobs = Blobs()
+        self._in_git = in_git
+        self._hashable = MAX_HASHED_BYTES if hashing else 0
 
     @property
     def error(self) -> str:
         return self._batch.error
 
     def audit(self, snapshot: Snapshot, with_git: bool) -> None:
-        """Make every copy that is missing pending again. `with_git`, git's objects can stand in for copies."""
-        total, blobs = 0, cache(lambda: indexed_blobs(self._project))
+        """Make every copy that is missing pending again. `with_git`, that includes what git no longer has."""
         for path, folder in snapshot.items():
+            self._throttle.step()
             files = folder.files()
-            lost = self._lost(entry.digest.hex() for entry in files.values() if entry.copy == Copy.STORED)
+            lost = self._store.renew(entry.digest.hex() for entry in files.values() if entry.copy == Copy.STORED)
             for name, entry in files.items():
-                total += entry.size if entry.copy != Copy.IGNORED and entry.size <= self._max_file_bytes else 0
                 if entry.copy == Copy.STORED and entry.digest.hex() not in lost:
                     self._charge(entry.size)
                 elif entry.copy != Copy.IGNORED and (
-                    entry.copy != Copy.IN_GIT or (with_git and entry.blob not in blobs())
+                    entry.copy != Copy.IN_GIT or (with_git and not (self._in_git and self._in_git(entry.blob)))
                 ):
                     files[name] = entry.with_copy(Copy.PENDING)
             snapshot[path] = folder.with_files(files)
-        if with_git and total > min(SMALL_PROJECT_BYTES, self._store.max_bytes // 8):
-            self._blobs = blobs()
 
     def fill(self, snapshot: Snapshot, paths: Iterable[str]) -> None:
         """Settle each pending copy in these folders."""
@@ -92,25 +99,16 @@ class Copier:
                 files = snapshot[path].files()
                 for name, entry in files.items():
                     if entry.copy == Copy.PENDING and entry.size in sizes:
-                        files[name] = self._copy(path + name, entry)
+                        files[name] = self._hashed(path + name, self._copy(path + name, entry))
                 snapshot[path] = snapshot[path].with_files(files)
         self._batch.flush()
 
-    def _lost(self, keys: Iterable[str]) -> set[str]:
-        self._pace.step()
-        wanted = set(keys)
-        try:
-            return self._store.renew(wanted) if wanted and not self.error else wanted
-        except StoreError as error:
-            self._batch.error = str(error)
-            return wanted
-
     def _copy(self, path: str, entry: Entry) -> Entry:
-        self._pace.step()
+        self._throttle.step()
         if entry.size > self._max_file_bytes:
             return entry.with_copy(Copy.TOO_LARGE)
         fits = self._fits(entry.size) and not self.error
-        if entry.size > self._readable or not (fits or self._blobs or entry.has_digest):
+        if entry.size > self._readable or not (fits or self._in_git or entry.has_digest):
             return entry.with_copy(Copy.OVER_CAP)
         self._readable -= entry.size
         data = self._read(path, entry)
@@ -119,14 +117,23 @@ class Copier:
         key = digest(data)
         if key == entry.digest.hex():
             return entry._replace(copy=Copy.IN_GIT if any(entry.blob) else Copy.STORED)
-        # An empty file's name is in the index even where the object was never written.
-        if data and self._blobs and (blob := blob_name(data)) in self._blobs:
+        if data and self._in_git and self._in_git(blob := blob_name(data)):
             return entry.with_copy(Copy.IN_GIT, bytes.fromhex(key), blob)
         if not fits:
             return entry.with_copy(Copy.OVER_CAP)
         self._charge(len(data))
         self._batch.add(key, data)
         return entry.with_copy(Copy.STORED, bytes.fromhex(key))
+
+    def _hashed(self, path: str, entry: Entry) -> Entry:
+        if entry.copy not in (Copy.TOO_LARGE, Copy.OVER_CAP) or not 0 < entry.size <= min(self._hashable, MAX_BYTES):
+            return entry
+        self._hashable -= entry.size
+        try:
+            with open(os.open(self._root + path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                return entry._replace(digest=hashlib.file_digest(file, "sha256").digest())
+        except OSError:
+            return entry
 
     def _read(self, path: str, entry: Entry) -> bytes | None:
         """With few system calls and no `Path`, since a first start reads every file."""

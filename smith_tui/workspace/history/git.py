@@ -1,89 +1,75 @@
-"""Reading from the repository that the project is in, without writing to it or running what it configures."""
+"""Running git in the repository that the project is in, without running anything that the repository configures."""
 
-import hashlib
 import os
 import subprocess
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple
 
-# These two commands apply no filters. That leaves the file system monitor, and the fetch of a missing object.
-_GIT = ("git", "--no-pager", "--no-optional-locks", "--no-replace-objects", "-c", "core.fsmonitor=")
+from smith_tui.model.errors import SmithError
+
+# The commands that Smith uses to look apply no filters. That leaves these settings, and the fetch of a missing object.
+_SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
+_GIT = ("git", "--no-pager", "--no-optional-locks", "--no-replace-objects", "--literal-pathspecs")
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
-class Blobs:
-    """The objects that the index names. Packed, they take a quarter of the memory of a set."""
-
-    def __init__(self, names: Iterable[bytes] = ()) -> None:
-        self._buckets: dict[int, bytearray] = defaultdict(bytearray)
-        for name in names:
-            self._buckets[_bucket(name)] += name
-
-    def __bool__(self) -> bool:
-        return bool(self._buckets)
-
-    def __contains__(self, name: bytes) -> bool:
-        return name in self._buckets.get(_bucket(name), b"")
+class GitError(SmithError):
+    """git is missing, or it failed."""
 
 
-def blob_name(data: bytes) -> bytes:
-    """What git calls exactly these bytes. A file that git converts on the way has another name in the index."""
-    name = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
-    name.update(data)
-    return name.digest()
+class Repository(NamedTuple):
+    top: Path
+    git_folder: Path
+    common_folder: Path
+    """What all its worktrees share."""
+
+    def run(self, *arguments: str, stdin: str = "") -> str:
+        try:
+            with start(self.top, arguments, stderr=subprocess.PIPE) as process:
+                output, errors = process.communicate(os.fsencode(stdin))
+        except OSError as error:
+            raise GitError(f"Cannot run git: {error.strerror}.") from None
+        if process.returncode:
+            raise GitError(f"git {arguments[0]} failed: {os.fsdecode(errors).strip()}")
+        return os.fsdecode(output)
+
+    def lines(self, *arguments: str, stdin: str = "") -> list[str]:
+        """With `-z`, what ends in a NUL."""
+        return self.run(*arguments, stdin=stdin).split("\0" if "-z" in arguments else "\n")[:-1]
 
 
-def indexed_blobs(folder: Path) -> Blobs:
-    return Blobs(bytes.fromhex(row.split(b" ", 2)[1].decode()) for row in _list(folder, "--stage"))
+def repository_of(folder: Path) -> Repository | None:
+    for top in (folder, *folder.parents):
+        if os.path.lexists(git_folder := top / ".git"):
+            with suppress(OSError):
+                git_folder = top / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir:").strip()
+            with suppress(OSError):
+                return Repository(top, git_folder, git_folder / (git_folder / "commondir").read_text().strip())
+            return Repository(top, git_folder, git_folder)
+    return None
 
 
 def tracked_but_ignored(folder: Path) -> list[str]:
-    return [os.fsdecode(row) for row in _list(folder, "--cached", "--ignored", "--exclude-standard")]
+    with suppress(GitError):
+        if repository := repository_of(folder):
+            return repository._replace(top=folder).lines(
+                "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"
+            )
+    return []
 
 
-def read_blobs(folder: Path, names: Iterable[bytes]) -> Iterator[bytes]:
-    """The content of those objects that git still has."""
-    with suppress(OSError), _git(folder, "cat-file", "--batch") as (requests, replies):
-        for name in names:
-            os.write(requests.fileno(), name.hex().encode() + b"\n")
-            match replies.readline().split():
-                case [_, _, size]:
-                    yield replies.read(int(size))
-                    replies.read(1)
-
-
-def _bucket(name: bytes) -> int:
-    return name[0] << 4 | name[1] >> 4
-
-
-def _list(folder: Path, *options: str) -> Iterator[bytes]:
-    if not any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
-        return
-    with suppress(OSError), _git(folder, "ls-files", "-z", *options) as (_, output):
-        rest = b""
-        while chunk := output.read(65_536):
-            *rows, rest = (rest + chunk).split(b"\0")
-            yield from rows
-
-
-@contextmanager
-def _git(folder: Path, *arguments: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+def start(
+    folder: Path, arguments: Sequence[str], variables: Mapping[str, str] = {}, **options: Any
+) -> "subprocess.Popen[bytes]":
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    with subprocess.Popen(
-        (*_GIT, *arguments),
+    return subprocess.Popen(
+        (*_GIT, *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments),
         cwd=folder,
-        env=environment | _NO_FETCHING,
+        env={**environment, **_NO_FETCHING, **variables},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ) as process:
-        assert process.stdin
-        assert process.stdout
-        try:
-            yield process.stdin, process.stdout
-        finally:
-            process.kill()
+        **options,
+    )

@@ -1,53 +1,50 @@
 """The undo history of a project: saves what edits replace, and finds out what commands change."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
-from smith_tui.model.changes import ChangeSet, FileRecord, FileState, StoredState
+from smith_tui.model.changes import ChangeSet, FileRecord, FileState, FolderRecord, StoredState
+from smith_tui.model.events import Landed
 from smith_tui.workspace.history import notes, wording
-from smith_tui.workspace.history.pace import Pace
-from smith_tui.workspace.history.records import records_of
-from smith_tui.workspace.history.reporting import Gone, Tracked, load
+from smith_tui.workspace.history.claims import Claims
+from smith_tui.workspace.history.crash_checkpoint import CrashCheckpoint
+from smith_tui.workspace.history.ledger import OUTLIVES_NS, Ledger
+from smith_tui.workspace.history.reporting import Gone, load
 from smith_tui.workspace.history.scope import is_home_or_above
 from smith_tui.workspace.history.store import Store, StoreError
+from smith_tui.workspace.history.throttle import Throttle
 from smith_tui.workspace.history.tracker import Tracker
-from smith_tui.workspace.history.trail import BEAT_SECONDS, Abandoned, Trail
-from smith_tui.workspace.writing import missing_folders
 
-__all__ = ["Gone", "History", "Mark", "Tracked"]
+__all__ = ["Gone", "History"]
 
-
-@dataclass(eq=False)
-class Mark:
-    """A command that has begun and not ended."""
-
-    conversation: str
+T = TypeVar("T")
 
 
 class History:
+    """Looks at the project happen on one thread of its own. `Timeline` decides when, and records what they find."""
+
     def __init__(self, folder: Path, store: Path, max_bytes: int, max_days: int, max_file_bytes: int) -> None:
         self.folder = folder
+        self.ledger = Ledger(store / "ledger")
         self._store = Store(store, max_bytes, max_days)
-        self._pace = Pace()
-        self._new_tracker = partial(Tracker, folder, self._store, max_file_bytes, self._pace)
+        self._throttle = Throttle()
+        self._new_tracker = partial(Tracker, folder, self._store, max_file_bytes, self._throttle)
         self._tracker = self._new_tracker()
-        self._trail = Trail(self._store)
-        self._beat: asyncio.TimerHandle | None = None
-        self._reported = self._tracker.moment
-        """No change since then has been handed out."""
+        self._checkpoint = CrashCheckpoint(self._store)
         self._worker = ThreadPoolExecutor(1, "history")
         self._gathering: Future[None] | None = None
-        self._at_home = (wording.AT_HOME,) if is_home_or_above(folder) else ()
-        self._said: set[str] = set()
-        self._marks: set[Mark] = set()
-        self._unclaimed = Tracked()
-        self._edits: dict[str, FileRecord] = {}
-        """What Smith itself changes while a command runs, which is not to be put down to the command."""
+        self._turn: tuple[int, ...] = ()
+        self._turn_states: dict[str, list[StoredState | None]] = {}
+        """By path, what an undo of the latest turn needs: the ends of each run of changes."""
 
     def start(self) -> None:
         """Begin to gather, in the background, the content that commands may change."""
@@ -56,79 +53,103 @@ class History:
 
     @property
     def ready(self) -> bool:
-        """False while `begin` would have to wait."""
+        """False while a look would have to wait."""
         return self._gathering is not None and self._gathering.done()
 
-    def limits(self) -> tuple[str, ...]:
-        """Sentences on what undo cannot cover if a command changes it."""
-        limits = (wording.ALWAYS, *self._at_home, *self._tracker.gaps)
-        self._said.update(limits)
-        return limits
+    async def gathered(self) -> None:
+        """Wait for the first snapshot. This can be cancelled, unlike a look."""
+        if not self.ready:
+            self._throttle.hurry()
+            self.start()
+            await asyncio.shield(self.run(int))
 
-    def unsaid_limits(self) -> tuple[str, ...]:
-        """The limits of this very project that no call has returned yet, for a command that runs unasked."""
-        said = {wording.ALWAYS, *self._said}
-        return tuple(sentence for sentence in self.limits() if sentence not in said)
+    def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        """On the history's thread, which `catch_up`, `report` and `checkpoint` need."""
+        return asyncio.wrap_future(self._worker.submit(work))
 
-    async def begin(self, conversation: str = "") -> Mark:
-        """Call before a command. Marks may overlap; a change then goes to the first one that ends after it."""
-        self._pace.hurry()
-        self.start()
-        mark = Mark(conversation)
-        try:
-            await asyncio.wrap_future(self._worker.submit(self._begin, mark))
-        except asyncio.CancelledError:
-            self._soon(partial(self._marks.discard, mark))
-            raise
-        self._keep_trail()
-        return mark
+    def catch_up(self) -> None:
+        """Take in what changed while nothing was watched."""
+        self._tracker.catch_up()
 
-    async def end(self, mark: Mark) -> Tracked:
-        tracked = await asyncio.shield(asyncio.wrap_future(self._worker.submit(self._end, mark)))
-        self._keep_trail()
-        return tracked
+    def report(self, claims_since: Callable[[int], Claims], has_claims: bool) -> Landed:
+        """What changed since the last look. `claims_since` is given the time of that look."""
+        landed = self._tracker.report(claims_since, has_claims)
+        self._tracker.repair()
+        return landed
 
-    async def recover(self, conversation: str, landed: Iterable[tuple[float, FileRecord]]) -> Tracked:
-        """What a command changed, if Smith was killed during it. `landed`: the edits on record, with their times."""
-        abandoned = await asyncio.to_thread(self._trail.take, conversation)
-        if abandoned is None:
-            return Tracked()
-        self._pace.hurry()
-        return await asyncio.to_thread(self._recover, abandoned, landed)
+    def checkpoint(self, conversation: str) -> None:
+        """Save the last look, to compare with after a kill."""
+        self._checkpoint.save(conversation, self._tracker.moment, time.time_ns())
 
-    def keep(self, changes: ChangeSet) -> tuple[FileRecord, ...]:
-        """Save both sides of changes that are about to be committed. Blocks."""
-        records = records_of(changes)
+    def clear_checkpoint(self) -> None:
+        self._soon(self._checkpoint.clear)
+
+    def recover(self, conversation: str, claims_since: Callable[[int], Claims]) -> Landed | None:
+        """What a command changed, if Smith was killed during it. `recovered` is to follow. Blocks."""
+        if not (found := self._checkpoint.find(conversation)):
+            return None
+        self._throttle.hurry()
+        moment, recorded_ns = found
+        tracker = self._new_tracker()
+        tracker.start_from(moment)
+        until_ns = max(recorded_ns, self.ledger.last_beat_ns()) + OUTLIVES_NS
+        landed = tracker.report(lambda _: claims_since(recorded_ns), True, until_ns)
+        return replace(landed, uncovered=(wording.KILLED, *landed.uncovered)) if landed.has_changes else landed
+
+    def recovered(self, conversation: str) -> None:
+        self._soon(partial(self._checkpoint.forget, conversation))
+
+    def keep(self, changes: ChangeSet, records: Sequence[FileRecord]) -> None:
+        """Save both sides of changes that are about to be committed. Raises `StoreError`. Blocks."""
         contents: dict[str, bytes] = {}
-        facts: dict[Path, str] = {}
         for change, record in zip(changes.changes, records, strict=True):
             sides = ((record.before, change.before), (record.after, change.after))
             contents |= {stored.digest: state.data for stored, state in sides if stored and state}
-            if not change.before:
-                facts |= {folder: notes.made(record, folder) for folder in missing_folders(change.path)}
-            elif note := notes.shared(record):
-                facts[change.path] = note
-            if self._marks:
-                _add(self._edits, record)
         if sum(map(len, contents.values())) > self._store.max_bytes:
             raise StoreError("It is larger than the whole undo history may be. Raise undo.max_megabytes.")
-        if contents:
-            self._store.put(contents)
-            self._store.remember(dict.fromkeys(facts.values(), b""))
-            self._soon(self._prune)
-        return records
+        self._store.put(contents)
+        self._store.remember({note: b"" for record in records if record.before and (note := notes.shared(record))})
 
-    def describe(self, changes: ChangeSet) -> tuple[FileRecord, ...]:
-        """The records of changes that land although `keep` has failed. Blocks."""
-        return records_of(changes)
+    def recorded(self, landed: Landed) -> None:
+        """Make room, without removing what an undo of the latest turn needs."""
+        if landed.files:
+            self._soon(partial(self._prune, landed))
+
+    @property
+    def problem(self) -> str:
+        """Why some earlier content is held only in memory, if it is."""
+        return self._store.problem
+
+    @property
+    def is_behind(self) -> bool:
+        return self._store.is_behind
+
+    def retry(self) -> None:
+        self._soon(self._store.flush)
+
+    def gaps(self) -> tuple[str, ...]:
+        """Sentences on what undo does not cover in this very project."""
+        return (*([wording.AT_HOME] if is_home_or_above(self.folder) else []), *self._tracker.gaps)
+
+    def uncovered(self, path: Path) -> Iterator[tuple[str, str]]:
+        """What undo would not cover if a command changed this file or folder: names, each with the reason. Blocks."""
+        if not path.is_relative_to(self.folder):
+            yield str(path), "outside the project"
+            return
+        for name, why in self._tracker.uncovered(os.path.relpath(path, self.folder) if path != self.folder else ""):
+            yield name, "git's own files" if ".git" in name.split("/") else why
 
     def load(self, state: StoredState | None) -> FileState | None:
         """Raises `Gone` if the store does not have exactly that content. Blocks."""
         return load(self._store, state)
 
-    def made(self, records: Iterable[FileRecord]) -> frozenset[Path]:
-        """The folders and hard links that came into being with these changes. Blocks."""
-        return notes.find_made(self._store, records)
+    def new_links(self, records: Iterable[FileRecord]) -> frozenset[Path]:
+        """The hard links that came into being with these changes. Blocks."""
+        return notes.new_links(self._store, records)
+
+    def folders_of(self, landed: Landed) -> Iterable[FolderRecord]:
+        """Blocks."""
+        return landed.folders or notes.made_folders(self._store, landed.files)
 
     def was_brought(self, record: FileRecord) -> bool:
         """Whether a new file is older than the command that put it here, as after `mv` from elsewhere. Blocks."""
@@ -136,71 +157,36 @@ class History:
 
     def close(self) -> None:
         """Returns at once. Gathering stops at the next file."""
-        self._pace.stop()
-        if self._beat:
-            self._beat.cancel()
-        self._soon(self._trail.close)
-        self._soon(self._store.close)
+        self._throttle.stop()
+        for step in (self._checkpoint.close, self._store.close, self._tracker.close):
+            self._soon(step)
         self._worker.shutdown(wait=False)
 
     def _gather(self) -> None:
         self._tracker.gather()
         self._prune()
-
-    def _begin(self, mark: Mark) -> None:
-        if self._marks:
-            self._unclaimed += self._report()
-        else:
-            self._edits.clear()
-            self._tracker.catch_up()
-            self._reported = self._tracker.moment
-        self._marks.add(mark)
-
-    def _end(self, mark: Mark) -> Tracked:
-        try:
-            tracked = self._unclaimed + self._report()
-        finally:
-            self._marks.discard(mark)
-        self._unclaimed, self._reported = Tracked(), self._tracker.moment
-        if tracked.files:
-            self._soon(self._prune)
-        return tracked
-
-    def _report(self) -> Tracked:
-        return self._tracker.report(self._edits)
-
-    def _keep_trail(self) -> None:
-        """No command waits for this."""
-        if self._beat:
-            self._beat.cancel()
-        self._soon(self._write_trail)
-        if self._marks:
-            self._beat = asyncio.get_running_loop().call_later(BEAT_SECONDS, self._keep_trail)
-
-    def _write_trail(self) -> None:
-        if mark := next(iter(self._marks), None):
-            self._trail.leave(mark.conversation, self._reported)
-        else:
-            self._trail.clear()
-
-    def _recover(self, abandoned: Abandoned, landed: Iterable[tuple[float, FileRecord]]) -> Tracked:
-        edits: dict[str, FileRecord] = {}
-        for seconds, record in landed:
-            if seconds * 10**9 > abandoned.before.taken_ns:
-                _add(edits, record)
-        tracker = self._new_tracker()
-        tracker.start_from(abandoned.before)
-        tracked = tracker.report(edits, abandoned.until_ns)
-        return Tracked((), (wording.KILLED,)) + tracked if tracked.files else tracked
+        self.ledger.prune(self._store.max_days)
 
     def _soon(self, work: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # already closed
             self._worker.submit(work)
 
-    def _prune(self) -> None:
-        with suppress(StoreError):  # The next write reports it.
-            self._store.prune()
+    def _prune(self, landed: Landed | None = None) -> None:
+        if landed and landed.turns != self._turn:
+            self._turn, self._turn_states = landed.turns, {}
+        for record in landed.files if landed else ():
+            states = self._turn_states.setdefault(record.path, [])
+            if states and states[-1] == record.before:
+                states[-1] = record.after
+            else:
+                states += [record.before, record.after]
 
+        def needed() -> Iterable[str]:
+            of_turn = (
+                state.digest for states in self._turn_states.values() for state in states if state and state.digest
+            )
+            return chain(of_turn, self._tracker.digests())
 
-def _add(edits: dict[str, FileRecord], record: FileRecord) -> None:
-    edits[record.path] = replace(record, before=edits.get(record.path, record).before)
+        # Another Smith's turn needs its copies too, so pruning waits for it unless the store is far over its cap.
+        if self._store.prune(needed, tolerance=2 if self.ledger.others_are_working() else 1):
+            self._checkpoint.save_again()

@@ -2,17 +2,13 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from smith_tui.model.changes import FileRecord
+from smith_tui.model.changes import FileRecord, FolderRecord
+from smith_tui.workspace.folders import NEW_FOLDER_MODE
 from smith_tui.workspace.history.store import Store
-
-
-def made(record: FileRecord, folder: Path) -> str:
-    """The note that this folder was made along with the file."""
-    return f"made\0{folder}\0{_identity(record)}"
 
 
 def brought(record: FileRecord) -> str:
@@ -30,16 +26,17 @@ def shared(record: FileRecord) -> str | None:
     return None
 
 
-def find_made(store: Store, records: Iterable[FileRecord]) -> frozenset[Path]:
-    """A hard link counts as made unless it is known to be older, so that undo changes no file that it did not show."""
-    found = set()
+def new_links(store: Store, records: Iterable[FileRecord]) -> frozenset[Path]:
+    """A hard link counts as new unless it is known to be older, so that undo changes no file that it did not show."""
+    return frozenset(Path(each.path) for each in records if (note := shared(each)) and store.recall(note) is None)
+
+
+def made_folders(store: Store, records: Iterable[FileRecord]) -> Iterator[FolderRecord]:
+    """The first release had no records of folders, and left a note for each that was made along with a file."""
     for record in records:
-        path = Path(record.path)
-        if (note := shared(record)) and store.recall(note) is None:
-            found.add(path)
-        if record.after and not record.before:
-            found |= {folder for folder in path.parents if store.recall(made(record, folder)) is not None}
-    return frozenset(found)
+        for folder in Path(record.path).parents if record.after and not record.before else ():
+            if store.recall(f"made\0{folder}\0{_identity(record)}") is not None:
+                yield FolderRecord(str(folder), None, NEW_FOLDER_MODE)
 
 
 def _identity(record: FileRecord) -> str:

@@ -3,20 +3,21 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from smith_tui.model.changes import FileChange, FileRecord, FileState, StoredState, digest
-from smith_tui.model.frozen import frozen
-from smith_tui.workspace.history import git, notes, wording
+from smith_tui.model.changes import FileChange, FileRecord, FileState, FolderRecord, StoredState, digest
+from smith_tui.model.events import Landed
+from smith_tui.workspace.history import notes, wording
+from smith_tui.workspace.history.claims import Claims
 from smith_tui.workspace.history.comparing import Changed, Comparison
 from smith_tui.workspace.history.copying import Batch
+from smith_tui.workspace.history.git_packs import Packs
 from smith_tui.workspace.history.records import Describer
+from smith_tui.workspace.history.scan import clock_slack
 from smith_tui.workspace.history.snapshot import Copy, Entry
 from smith_tui.workspace.history.store import Store, StoreError
-from smith_tui.workspace.history.survey import clock_slack
 
 _DIFFED_BYTES = 16 * 2**20
 """Beyond this much content, a command's files are listed without counts."""
@@ -24,114 +25,87 @@ _DIFFED_FILE_BYTES = 2 * 2**20
 _NO_COPY = "no copy could be saved"
 
 
-@frozen
-class Tracked:
-    files: tuple[FileRecord, ...] = ()
-    uncovered: tuple[str, ...] = ()
-
-    def __add__(self, later: "Tracked") -> "Tracked":
-        return Tracked(self.files + later.files, self.uncovered + later.uncovered)
-
-
 class Report:
     """`since_ns` is when the older of the compared snapshots was begun."""
 
-    def __init__(self, project: Path, store: Store, max_file_bytes: int, found: Comparison, since_ns: int) -> None:
+    def __init__(self, project: Path, store: Store, packs: Packs, max_file_bytes: int, since_ns: int) -> None:
         self._project = project
         self._store = store
+        self._packs = packs
         self._max_file_bytes = max_file_bytes
-        self._found = found
         self._since_ns = since_ns
         self._uncovered: dict[str, list[str]] = defaultdict(list)
         self._notes: dict[str, bytes] = {}
         self._describer = Describer()
         self._diffable = _DIFFED_BYTES
 
-    def make(self, edits: Mapping[str, FileRecord]) -> Tracked:
-        """`edits` are Smith's own changes in the meantime, which have been reported already."""
-        found = self._found
+    def make(self, found: Comparison, claims: Claims) -> Landed:
         self._uncovered["ignored"] += found.vanished
         self._uncovered["too many files, or unreadable"] += found.blind
         self._uncovered["written after Smith was killed"] += found.late
-        changes = [change for change in found.files if self._is_followed(change)]
-        lost = self._secure(changes)
-        moves = _moves(changes)
-        sources = set(moves.values())
-        dropped = [change.old for change in found.files if change.old and not change.old.is_held and not change.new]
-        dropped_inodes = {entry.inode: entry.size for entry in dropped}
-        replaced = {change.old.digest for change in changes if change.old and change.old.is_held}
-        records = []
-        for change in changes:
-            record = self._record(change, lost)
-            if (edit := edits.get(record.path)) and edit.after == record.after:
-                if edit.before != record.before:
-                    records.append(self._described(replace(record, after=edit.before), change))
-                continue
-            if change.new and not change.old and change.new.digest not in replaced:
-                is_older = change.new.modified_ns < self._since_ns - clock_slack(change.new.modified_ns)
-                has_grown_from = 0 < dropped_inodes.get(change.new.inode, 0) <= change.new.size
-                if change.new.is_held and (has_grown_from or (is_older and (dropped or found.vanished or found.blind))):
-                    self._uncovered["perhaps moved from a place that undo does not cover"].append(change.path)
-                    continue
-                if is_older:
-                    self._notes[notes.brought(record)] = b""
-            self._note_gaps(record, change)
-            self._note_made(record, change)
-            if source := moves.get(change.path):
-                records.append(replace(record, kind="moved", moved_from=str(self._project / source)))
-            else:
-                records.append(record if change.path in sources else self._described(record, change))
-        with suppress(StoreError):
-            self._store.remember(self._notes)
-        sentences = (wording.cannot_restore(names, why) for why, names in self._uncovered.items() if names)
-        return Tracked(tuple(records), tuple(sentences))
+        files = tuple(self._files(_with_renamed_content(found.files), claims))
+        folders = (FolderRecord(str(self._project / path), *modes) for path, modes in found.folders.items())
+        self._store.remember(self._notes)
+        sentences = tuple(wording.cannot_restore(names, why) for why, names in self._uncovered.items() if names)
+        return Landed(files, "command", uncovered=sentences, folders=tuple(f for f in folders if not claims.covers(f)))
 
-    def _is_followed(self, change: Changed) -> bool:
+    def _files(self, found: Sequence[Changed], claims: Claims) -> Iterator[FileRecord]:
+        changes = [change for change in found if self._is_followed(change, claims)]
+        lost = self._secure(changes)
+        moves = _moves([change for change in changes if self._absolute(change.path) not in claims.files])
+        sources = set(moves.values())
+        replaced = {change.old.digest for change in changes if change.old}
+        unheld = {change.old.inode for change in found if change.old and not change.old.is_held and not change.new}
+        for change in changes:
+            whole = FileRecord(self._absolute(change.path), _stored(change.old), _stored(change.new))
+            for record in claims.rest_of(whole):
+                self._note_gaps(record, change, lost)
+                if change.new and not change.old and change.new.digest not in replaced:
+                    is_older = change.new.modified_ns < self._since_ns - clock_slack(change.new.modified_ns)
+                    if is_older or change.new.inode in unheld:
+                        self._notes[notes.brought(record)] = b""
+                elif (
+                    change.new
+                    and change.old
+                    and change.new.inode == change.old.inode
+                    and (note := notes.shared(record))
+                ):
+                    self._notes[note] = b""
+                if source := moves.get(change.path):
+                    yield replace(record, kind="moved", moved_from=self._absolute(source))
+                else:
+                    yield replace(record, kind="deleted") if change.path in sources else self._described(record, change)
+
+    def _absolute(self, path: str) -> str:
+        return os.path.join(self._project, path)
+
+    def _is_followed(self, change: Changed, claims: Claims) -> bool:
         if not any(entry and entry.copy == Copy.IGNORED for entry in (change.old, change.new)):
             return True
-        if change.old:
+        if change.old and self._absolute(change.path) not in claims.files:
             self._uncovered["ignored"].append(change.path)
         return False
 
     def _secure(self, changes: Sequence[Changed]) -> set[str]:
-        """Copy from git what only git has, before it forgets. Returns the digests that the store lacks even so."""
+        """Copy from git what only git has, since undo may come after a restart. Returns what is still missing."""
         entries = [entry for change in changes for entry in (change.old, change.new) if entry and entry.is_held]
-        keys = {entry.digest.hex() for entry in entries}
         if borrowed := {entry.blob for entry in entries if entry.copy == Copy.IN_GIT}:
             batch = Batch(self._store)
-            for data in git.read_blobs(self._project, borrowed):
+            for data in self._packs.read(borrowed):
                 batch.add(digest(data), data)
             batch.flush()
-        try:
-            return self._store.renew(keys) if keys else keys
-        except StoreError:
-            return keys
+        return self._store.renew({entry.digest.hex() for entry in entries})
 
-    def _record(self, change: Changed, lost: set[str]) -> FileRecord:
-        before, after = _stored(change.old), _stored(change.new)
-        if before and before.digest in lost:
-            before = replace(before, digest="")
-        record = FileRecord(os.path.join(self._project, change.path), before, after)
-        return replace(record, kind="new" if not before else "deleted" if not after else "modified")
-
-    def _note_gaps(self, record: FileRecord, change: Changed) -> None:
-        if change.old and record.before and not record.before.digest:
-            why = _NO_COPY if change.old.is_held else wording.why_no_copy(change.old.copy, self._max_file_bytes)
-            self._uncovered[why].append(change.path)
-        elif change.new and not change.new.is_held:
+    def _note_gaps(self, record: FileRecord, change: Changed, lost: set[str]) -> None:
+        if change.old and record.before == _stored(change.old) and not change.old.is_held:
+            self._uncovered[wording.why_no_copy(change.old.copy, self._max_file_bytes)].append(change.path)
+        elif record.before and record.before.digest in lost:
+            self._uncovered[_NO_COPY].append(change.path)
+        elif change.new and record.after and not record.after.digest:
             self._uncovered[wording.why_no_copy(change.new.copy, self._max_file_bytes)].append(change.path)
 
-    def _note_made(self, record: FileRecord, change: Changed) -> None:
-        if change.new and change.old and change.new.inode == change.old.inode:
-            if note := notes.shared(record):
-                self._notes[note] = b""
-        elif change.new and not change.old and self._found.new_folders:
-            for folder in Path(change.path).parents:
-                if f"{folder}/" in self._found.new_folders:
-                    self._found.new_folders.remove(f"{folder}/")
-                    self._notes[notes.made(record, self._project / folder)] = b""
-
     def _described(self, record: FileRecord, change: Changed) -> FileRecord:
+        record = replace(record, kind="new" if not record.before else "deleted" if not record.after else "modified")
         size = sum(entry.size for entry in (change.old, change.new) if entry)
         if size > min(self._diffable, _DIFFED_FILE_BYTES):
             return record
@@ -158,8 +132,21 @@ def load(store: Store, state: StoredState | None) -> FileState | None:
 def _stored(entry: Entry | None) -> StoredState | None:
     if entry is None:
         return None
-    key = entry.digest.hex() if entry.is_held else ""
+    key = entry.digest.hex() if entry.has_digest else ""
     return StoredState(key, is_link=True) if stat.S_ISLNK(entry.mode) else StoredState(key, stat.S_IMODE(entry.mode))
+
+
+def _with_renamed_content(changes: Sequence[Changed]) -> list[Changed]:
+    """A file without a copy, such as an ignored one, that was only renamed has the content of its new name."""
+    arrived = {_identity(new): new for _, old, new in changes if new and new.is_held and not old}
+    return [
+        Changed(path, arrived.get(_identity(old), old) if old and not old.is_held and not new else old, new)
+        for path, old, new in changes
+    ]
+
+
+def _identity(entry: Entry) -> tuple[int, int, int]:
+    return entry.inode, entry.size, entry.modified_ns
 
 
 def _moves(changes: Sequence[Changed]) -> dict[str, str]:

@@ -1,19 +1,21 @@
 """The changes that take recorded ones back, given what the files hold now."""
 
 import os
+import stat
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FileState, StoredState
+from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FileState, FolderRecord, StoredState
 from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
+from smith_tui.model.summaries import some
 from smith_tui.workspace.disk import state_of
+from smith_tui.workspace.folders import mode_of
 from smith_tui.workspace.history.history import Gone, History
 from smith_tui.workspace.history.records import stored
-from smith_tui.workspace.history.wording import some
 from smith_tui.workspace.merge import merge
 from smith_tui.workspace.stale import in_the_way, is_folder, same, stale_paths
 from smith_tui.workspace.text import is_binary
@@ -25,6 +27,9 @@ _UNKNOWN = "Cannot restore {}: without a copy of what was written then, later ch
 _UNREADABLE = "Cannot restore {}: too large now, unreadable, or not a file."
 _BLOCKED = "Cannot restore {}: a folder, file or link is in the way."
 _KEPT = "Left in place, because of changes made since: {}."
+_READ_ONLY = "Cannot restore {}: the folder is read-only."
+_RESTLESS = "Left in place, because something keeps writing there: {}. Stop that, and undo again."
+_UNCERTAIN = "Changed while a command ran. Smith cannot tell this from a save of your own."
 _CONFLICT = "Conflict with changes made since in {}. Nothing of them is lost; see the note on each file."
 _BROUGHT = "This deletes what a command copied or moved in from elsewhere, and it may be the only copy: {}."
 
@@ -35,6 +40,7 @@ class Reversal:
     warnings: tuple[str, ...]
     left: frozenset[str]
     """The paths that could not be restored."""
+    folders: tuple[FolderRecord, ...] = ()
 
 
 @frozen
@@ -49,9 +55,18 @@ class _Cannot(Exception):
     """Its argument is the sentence, with a place for the names of the files."""
 
 
-def take_back(records: Sequence[FileRecord], history: History, action: str) -> Reversal:
-    """`records` are oldest first. `action` is "undo" or "redo", for naming the restored side of a conflict."""
-    return _Reverter(records, history, action).plan()
+def take_back(
+    records: Sequence[FileRecord],
+    folders: Sequence[FolderRecord],
+    history: History,
+    action: str,
+    restless: Collection[Path] = (),
+) -> Reversal:
+    """Records are oldest first. `action` is "undo" or "redo", for naming the restored side of a conflict.
+
+    The `restless` files change too often to be reviewed, and stay.
+    """
+    return _Reverter(records, history, action).plan(_net_folders(folders), restless)
 
 
 def since(records: Sequence[FileRecord], history: History) -> Reversal:
@@ -81,7 +96,7 @@ class _Reverter:
         self._changes: dict[str, FileChange] = {}
         self._left: set[str] = set()
 
-    def plan(self) -> Reversal:
+    def plan(self, folders: Sequence[FolderRecord], restless: Collection[Path]) -> Reversal:
         moved_back = {path for target, source in self._moves.items() for path in self._move_back(source, target)}
         for path, spans in self._spans.items():
             try:
@@ -90,13 +105,49 @@ class _Reverter:
                     self._restore(path, now, now, spans)
             except _Cannot as why:
                 self._leave(path, str(why))
+        opened = {folder.path for folder in folders}
+        for path, change in list(self._changes.items()):
+            parent = next(folder for folder in change.path.parents if os.path.lexists(folder))
+            if change.path in restless:
+                self._leave(path, _RESTLESS)
+            elif is_folder(parent) and str(parent) not in opened and not os.access(parent, os.W_OK):
+                self._leave(path, _READ_ONLY)
         while blocked := stale_paths(ChangeSet(tuple(self._changes.values()))):
             for each in blocked:
                 self._leave(str(each), _BLOCKED)
         self._guard_deletions()
         moves = {source: target for target, source in self._moves.items()}
-        changes = _with_moves(self._changes.values(), moves)
-        return Reversal(changes, _sentences(self._problems, self._history.folder), frozenset(self._left))
+        uncertain = {record.path for record in self._records if record.uncertain}
+        noted = (
+            replace(change, note=f"{change.note} {_UNCERTAIN}".strip()) if path in uncertain else change
+            for path, change in self._changes.items()
+        )
+        restored = tuple(self._restore_folders(folders))
+        warnings = _sentences(self._problems, self._history.folder)
+        return Reversal(_with_moves(noted, moves), warnings, frozenset(self._left), restored)
+
+    def _restore_folders(self, folders: Sequence[FolderRecord]) -> Iterator[FolderRecord]:
+        """Deepest first. A mode that has been changed since stays, and so does a new folder that has been used."""
+        leaving = {path for path, change in self._changes.items() if not change.after}
+        for folder in sorted(folders, key=lambda folder: folder.path, reverse=True):
+            path, now = Path(folder.path), mode_of(folder.path)
+            if now is None and folder.after is None:
+                blocker = in_the_way(path) or (path if os.path.lexists(path) else None)
+                if blocker and str(blocker) not in leaving:
+                    self._leave(folder.path, _BLOCKED)
+                else:
+                    yield FolderRecord(folder.path, None, folder.before)
+            elif now is not None and folder.before is None:
+                if _holds_only(path, leaving):
+                    leaving.add(folder.path)
+                    yield FolderRecord(folder.path, now, None)
+                    continue
+                if not now & stat.S_IWUSR:  # It is opened up for the files in it.
+                    yield FolderRecord(folder.path, now, now)
+                if any(each.startswith(f"{folder.path}/") for each in self._left):
+                    self._left.add(folder.path)
+            elif now is not None and folder.after is not None and now | stat.S_IRWXU == folder.after | stat.S_IRWXU:
+                yield from [FolderRecord(folder.path, now, folder.before)] if now != folder.before else ()
 
     def _move_back(self, source: str, target: str) -> tuple[str, ...]:
         """Take along what the user has changed in a moved file. Returns the paths that this has dealt with."""
@@ -145,7 +196,7 @@ class _Reverter:
             base = self._history.load(written)
         except Gone:
             if earlier is None:
-                raise _Cannot(_UNKNOWN) from None
+                raise _Cannot(_KEPT if written and written.digest else _UNKNOWN) from None
             self._put_beside(path, earlier)
             return yours, ""
         states = [state for state in (yours, base, earlier) if state]
@@ -154,15 +205,12 @@ class _Reverter:
             return earlier and FileState(earlier.data, mode), ""
         if earlier and not links and earlier.data in (yours.data, base and base.data):
             return FileState(yours.data, mode), ""
+        if earlier is None:
+            raise _Cannot(_KEPT)
         if links or any(is_binary(state.data) for state in states):
-            if earlier is None:
-                raise _Cannot(_KEPT)
             self._put_beside(path, earlier)
             return yours, ""
-        merged = merge(base.data if base else b"", yours.data, earlier.data if earlier else b"", self._action)
-        if earlier is None:
-            note = f"Conflict: {self._action} would delete this file, but it has been changed since. It stays."
-            return FileState(merged.data, mode), note
+        merged = merge(base.data if base else b"", yours.data, earlier.data, self._action)
         note = "Conflict: the same lines have been changed since. Both versions are kept, between <<<<<<< and >>>>>>>."
         return FileState(merged.data, mode), note if merged.conflicts else ""
 
@@ -200,6 +248,20 @@ def _spans(records: Iterable[FileRecord]) -> dict[str, list[_Span]]:
         joins = chain and chain[-1].after == record.before and (record.before is None or record.before.digest)
         chain.append(_Span(chain.pop().before if joins else record.before, record.after))
     return {path: [span for span in chain if not _is_void(span)] for path, chain in spans.items()}
+
+
+def _net_folders(records: Iterable[FolderRecord]) -> list[FolderRecord]:
+    net: dict[str, FolderRecord] = {}
+    for record in records:
+        net[record.path] = replace(record, before=net.get(record.path, record).before)
+    return [record for record in net.values() if record.before != record.after]
+
+
+def _holds_only(folder: Path, leaving: Collection[str]) -> bool:
+    try:
+        return all(str(path) in leaving for path in folder.iterdir())
+    except OSError:
+        return False
 
 
 def _is_void(span: _Span) -> bool:

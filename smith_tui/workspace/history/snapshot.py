@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-FORMAT = f"1 {sys.implementation.cache_tag}"
+FORMAT = f"2 {sys.implementation.cache_tag}"
 """Saved snapshots are a cache. Their stamps and their encoding both depend on the interpreter."""
 
 _ENTRY = struct.Struct("<BIQQq32s20s")
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     inode: int
     modified_ns: int
     digest: bytes = _NO_DIGEST
-    """While the copy is pending, that of the content last seen."""
+    """While the copy is pending, that of the content last seen. It may be known where there is no copy."""
     blob: bytes = b""
     """Its name among git's objects."""
 
@@ -68,6 +68,8 @@ class Folder(NamedTuple):
     names: str = ""
     stamps: bytes = b""
     entries: bytes = b""
+    mode: int | None = None
+    """Permission bits, where they are known."""
 
     @property
     def copies(self) -> bytes:
@@ -95,10 +97,9 @@ Snapshot = dict[str, Folder]
 """By path within the project, each ending in a slash. The project itself is ""."""
 
 
-class Moment(NamedTuple):
-    folders: Snapshot
-    taken_ns: int
-    """When the pass over them was begun."""
+def entry_at(snapshot: Snapshot, path: str) -> Entry | None:
+    above, slash, name = path.rpartition("/")
+    return snapshot.get(above + slash, Folder()).files().get(name)
 
 
 def split(names: str) -> list[str]:

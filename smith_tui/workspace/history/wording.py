@@ -1,29 +1,20 @@
 """The sentences that say what undo does not cover."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable
 
+from smith_tui.model.summaries import some
+from smith_tui.workspace.history.scan import TOO_MANY, UNREADABLE
 from smith_tui.workspace.history.snapshot import Copy, Snapshot, files_with
-from smith_tui.workspace.history.survey import TOO_MANY, UNREADABLE
 
-ALWAYS = "Undo does not cover ignored files, .git, or anything outside this folder."
+MEGABYTE = 1_000_000
 AT_HOME = "This is your home folder or above it, so undo covers only the files directly in it, not its subfolders."
 KILLED = "Smith was killed during a command. These changes were found afterwards, and may include some of yours."
-_NAMED = 3
-
-
-def some(names: Iterable[str]) -> str:
-    """The first few, and how many more."""
-    rest = iter(names)
-    first = ", ".join(name or "./" for name in islice(rest, _NAMED))
-    more = sum(1 for _ in rest)
-    return f"{first} and {more:,} more" if more else first
 
 
 def why_no_copy(copy: int, max_file_bytes: int) -> str:
     return {
         Copy.IGNORED: "ignored",
-        Copy.TOO_LARGE: f"over {max_file_bytes / 2**20:g} MB",
+        Copy.TOO_LARGE: f"over {max_file_bytes / MEGABYTE:g} MB",
         Copy.OVER_CAP: "beyond what the undo history has room for",
     }.get(Copy(copy), "unreadable")
 
@@ -39,5 +30,5 @@ def gaps(snapshot: Snapshot, max_file_bytes: int) -> list[str]:
     return [f"Undo does not cover {names} ({why})." for why, names in found.items() if names]
 
 
-def cannot_restore(names: Sequence[str], why: str) -> str:
+def cannot_restore(names: Iterable[str], why: str) -> str:
     return f"Undo cannot take back what happened to {some(names)} ({why})."

@@ -10,6 +10,7 @@ from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import Landed
 from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
+from smith_tui.model.summaries import besides_files
 from smith_tui.ui.chat.blocks import Block, Line, Page, Plain
 from smith_tui.ui.chat.entries.entry import Entry
 from smith_tui.ui.drawing.safe import one_line
@@ -64,6 +65,7 @@ def diffs(landed: Landed, expanded: bool, named: bool = True) -> list[Block]:
             blocks += _preview(file, _PREVIEW_LINES if len(files) == 1 else _PREVIEW_LINES * 2 // 3)
     if unlisted := len(landed.files) - len(files):
         blocks.append(_more(counted(unlisted, "more file")))
+    blocks += [_BesidesFiles(landed)] if landed.folders or landed.git else []
     return blocks + [Plain(sentence, "warning", "  ! ", "    ", "warning") for sentence in landed.uncovered]
 
 
@@ -103,6 +105,16 @@ class _FileName:
     def lines(self, page: Page) -> Sequence[Line]:
         name = page.ink(f"{one_line(shorten(self.file.path, page.folder))}  ")
         return [Line([name, *starmap(page.ink, tally(self.file, page.folder))], [_INDENT])]
+
+
+@frozen
+class _BesidesFiles:
+    landed: Landed
+
+    def lines(self, page: Page) -> Sequence[Line]:
+        return [
+            Line([page.ink(one_line(text), "muted")], [_INDENT]) for text in besides_files(self.landed, page.folder)
+        ]
 
 
 @frozen

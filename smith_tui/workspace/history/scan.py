@@ -8,9 +8,9 @@ from collections import deque
 from itertools import islice
 from pathlib import Path
 
-from smith_tui.workspace.history.pace import Pace
 from smith_tui.workspace.history.scope import IGNORE_FILE, Scope, Scopes
 from smith_tui.workspace.history.snapshot import Copy, Entry, Folder, Snapshot, split
+from smith_tui.workspace.history.throttle import Throttle
 from smith_tui.workspace.writing import is_temporary
 
 MAX_FILES = 200_000
@@ -27,19 +27,21 @@ def clock_slack(timestamp_ns: int) -> int:
     return 30_000_000 if timestamp_ns % 10**9 else 2_030_000_000
 
 
-class Survey:
+class Scan:
     """Breadth first, so that a limit cuts off the deepest folders.
 
     While a command runs (`sticky`), a name keeps its standing as ignored or not. Otherwise a command
     that edits .gitignore would seem to create or delete files.
     """
 
-    def __init__(self, project: Path, scopes: Scopes, old: Snapshot, room: int, sticky: bool, pace: Pace) -> None:
+    def __init__(
+        self, project: Path, scopes: Scopes, old: Snapshot, room: int, sticky: bool, throttle: Throttle
+    ) -> None:
         self._root = os.path.join(project, "")
         self._scopes = scopes
         self._old = old
         self._sticky = sticky
-        self._pace = pace
+        self._throttle = throttle
         self.room = room
         """How many more files can be followed."""
         self.new: Snapshot = {}
@@ -49,7 +51,7 @@ class Survey:
     def run(self) -> None:
         queue: deque[tuple[str, Scope | None]] = deque([("", None)])
         while queue:
-            self._pace.step()
+            self._throttle.step()
             path, above = queue.popleft()
             old = self._old.get(path)
             try:
@@ -59,7 +61,7 @@ class Survey:
                     continue
                 folder, scope = Folder(), None
             except OSError:
-                folder, scope = Folder(blind=UNREADABLE), None
+                folder, scope = Folder(blind=UNREADABLE, mode=self._mode(path)), None
             self.new[path] = folder
             if folder is not old:
                 self.changed.append(path)
@@ -80,12 +82,19 @@ class Survey:
                     return _restat(descriptor, old), scope
                 except FileNotFoundError:
                     pass
-            stamp = _settled(status)  # Before the listing, during which the folder may change again.
+            stamp = settled_stamp(status)  # Before the listing, during which the folder may change again.
             folder = self._list(descriptor, path, old or Folder(), scope)
             rules = old.rules if old and self._sticky else scope.key
-            return folder._replace(stamp=stamp, rules=rules, has_ignore_file=rules_stamp is not None), scope
+            mode = stat.S_IMODE(status.st_mode)
+            return folder._replace(stamp=stamp, rules=rules, has_ignore_file=rules_stamp is not None, mode=mode), scope
         finally:
             os.close(descriptor)
+
+    def _mode(self, path: str) -> int | None:
+        try:
+            return stat.S_IMODE(os.lstat(self._root + path[:-1]).st_mode)
+        except OSError:
+            return None
 
     def _list(self, descriptor: int, path: str, old: Folder, scope: Scope) -> Folder:
         limit = max(0, min(MAX_FILES // 2, self.room + old.weight))
@@ -152,15 +161,15 @@ def _entry(status: os.stat_result, old: Entry | None, ignored: bool) -> Entry:
     if ignored:
         return Entry(stamp, Copy.IGNORED, *facts)
     if old and old.is_held and old.size == status.st_size:
-        return Entry(_settled(status), Copy.PENDING, *facts, old.digest, old.blob)
-    return Entry(_settled(status), Copy.PENDING, *facts)
+        return Entry(settled_stamp(status), Copy.PENDING, *facts, old.digest, old.blob)
+    return Entry(settled_stamp(status), Copy.PENDING, *facts)
 
 
 def _stamp(status: os.stat_result) -> int:
     return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode))
 
 
-def _settled(status: os.stat_result) -> int:
+def settled_stamp(status: os.stat_result) -> int:
     """What changed within a tick of the clock can change again and keep its stamp, so it is looked at again."""
     recent = abs(time.time_ns() - status.st_ctime_ns) < clock_slack(status.st_ctime_ns)
     return _UNSETTLED if recent else _stamp(status)
@@ -168,6 +177,6 @@ def _settled(status: os.stat_result) -> int:
 
 def _rules_stamp(descriptor: int) -> int | None:
     try:
-        return _settled(os.stat(IGNORE_FILE, dir_fd=descriptor)) or time.time_ns()
+        return settled_stamp(os.stat(IGNORE_FILE, dir_fd=descriptor)) or time.time_ns()
     except OSError:
         return None

@@ -10,7 +10,7 @@ PAUSE_SECONDS = 0.5
 """While Smith loads what the first request needs, for which it would compete for the interpreter."""
 
 
-class Pace:
+class Throttle:
     def __init__(self) -> None:
         self._hurried = threading.Event()
         self._stopped = False

@@ -1,0 +1,31 @@
+"""Changes on their way through the gate: what is proposed, how it is written, and who is told the outcome."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from smith_tui.model.changes import ChangeSet, FileRecord
+from smith_tui.model.decisions import Decision, Proposal
+from smith_tui.model.events import Landed
+from smith_tui.workspace.commit import commit
+from smith_tui.workspace.folders import with_real_folders
+
+
+class Plan(ABC):
+    @abstractmethod
+    async def propose(self, stale: Sequence[Path]) -> Proposal | None:
+        """Called again, with the paths, whenever files change on disk first. None gives up."""
+
+    @abstractmethod
+    def describe(self, changes: ChangeSet, files: tuple[FileRecord, ...]) -> Landed | None:
+        """The record of the approved changes. None if nothing is to be done. Blocking."""
+
+    async def write(self, changes: ChangeSet, landed: Landed, journals: Path) -> Landed:
+        """Returns the record of what was really done."""
+        await asyncio.to_thread(commit, changes, journals)
+        return await asyncio.to_thread(with_real_folders, landed)
+
+    @abstractmethod
+    async def report(self, decision: Decision, committed: ChangeSet, landed: Landed | None) -> None:
+        """Called once. Esc cannot come between the write and this."""
