@@ -1,26 +1,26 @@
 """The public Python surface, for plugins and for embedding. Everything else in `smith_tui` is internal."""
 
-from smith_tui.agent.handle import Smith
-from smith_tui.agent.loading import skill_folders
-from smith_tui.agent.plugins import Call
+from smith_tui.agent.plugin_registry import Call
 from smith_tui.agent.tool import Arguments, Tool, tool
-from smith_tui.assembly import embed
+from smith_tui.assistant.assistant import embed
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress, Rehearsal
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.errors import SmithError, ToolError, did_you_mean
 from smith_tui.model.events import Event
 from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResult, Usage, UserMessage
 from smith_tui.model.requests import Request
+from smith_tui.plugin_host.loading import skill_folders
+from smith_tui.plugin_host.plugin_api import Smith
 from smith_tui.providers.network import http_client
 from smith_tui.settings.front_matter import read_markdown
 from smith_tui.workspace.editing.file import File
 from smith_tui.workspace.images import load_image
 from smith_tui.workspace.limits import counted, with_notices
 from smith_tui.workspace.process import Process
+from smith_tui.workspace.process_groups import adopt as adopt_session
+from smith_tui.workspace.process_groups import end as end_session
 from smith_tui.workspace.search.content import Query
 from smith_tui.workspace.search.results import Line
-from smith_tui.workspace.sessions import adopt as adopt_session
-from smith_tui.workspace.sessions import end as end_session
 from smith_tui.workspace.view import FileView
 
 __all__ = [

@@ -9,12 +9,12 @@ from contextvars import ContextVar
 from dataclasses import field
 from pathlib import Path
 
-from smith_tui.agent.awareness import Awareness, Run, end_time
 from smith_tui.agent.edit_plan import EditPlan, Stack, changes_of
-from smith_tui.agent.gate import Gate, Refused
-from smith_tui.agent.job import Job
-from smith_tui.agent.plugins import Call, Plugins
+from smith_tui.agent.plugin_registry import Call, Plugins
 from smith_tui.agent.tool import Tool
+from smith_tui.agent.unseen_changes import Run, UnseenChanges, end_time
+from smith_tui.gate.gate import Gate, Refused
+from smith_tui.gate.job import Job
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall
 from smith_tui.model.changes import ChangeSet, FileChange
 from smith_tui.model.errors import SmithError, ToolError
@@ -112,7 +112,7 @@ class Calls:
         assert job.tool
         job.show("running")
         reads = _Reads(self.gate, job, self.gate.permissions.hides)
-        awareness = Awareness(job.conversation, tuple(self._runs))
+        awareness = UnseenChanges(job.conversation, tuple(self._runs))
         files = FileView(self.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses)
         action = await job.tool.plan(job.arguments, files)
         job.missed = files._missed

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from smith_tui.agent import context
-from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.models import Model
+from smith_tui.conversation.conversation import Conversation
 from smith_tui.model.errors import ContextOverflow, ProviderError, SmithError
 from smith_tui.model.events import CallEnded, Compacted, Entry, Landed, Replied, Requested, Retrying, Spent, UserSaid
 from smith_tui.model.frozen import frozen

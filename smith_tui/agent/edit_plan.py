@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
-from smith_tui.agent import feedback
-from smith_tui.agent.gate import Gate
-from smith_tui.agent.job import Job
-from smith_tui.agent.plan import Plan
+from smith_tui.gate import feedback
+from smith_tui.gate.gate import Gate
+from smith_tui.gate.job import Job
+from smith_tui.gate.plan import Plan
 from smith_tui.model.actions import Answer
 from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FileState, digest
 from smith_tui.model.decisions import Decision, Proposal

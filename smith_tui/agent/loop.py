@@ -9,10 +9,10 @@ from typing import Any
 
 from smith_tui.agent import compaction, context
 from smith_tui.agent.calls import Calls, current_calls, current_job
-from smith_tui.agent.conversation import Conversation
-from smith_tui.agent.job import Job, Source
 from smith_tui.agent.models import Model
-from smith_tui.agent.plugins import Offer
+from smith_tui.agent.plugin_registry import Offer
+from smith_tui.conversation.conversation import Conversation
+from smith_tui.gate.job import Job, Source
 from smith_tui.model.errors import ContextOverflow, SmithError
 from smith_tui.model.events import (
     Event,

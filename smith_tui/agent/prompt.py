@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from smith_tui.model.errors import SmithError
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.textfile import read_text
 
 MAX_INSTRUCTION_BYTES = 256 * 1024
@@ -26,9 +26,9 @@ Respect those decisions and never work around them.
 Working folder: {folder} ({system})"""
 
 
-def system_prompt(places: Places, why_withheld: Callable[[Path], str], warn: Callable[[str], None]) -> str:
-    sections = [_PROMPT.format(folder=places.folder, system=platform.system())]
-    for path in _instruction_files(places):
+def system_prompt(paths: Paths, why_withheld: Callable[[Path], str], warn: Callable[[str], None]) -> str:
+    sections = [_PROMPT.format(folder=paths.folder, system=platform.system())]
+    for path in _instruction_files(paths):
         if why := why_withheld(path):
             warn(f"{path} was left out. {why}")
             continue
@@ -42,9 +42,9 @@ def system_prompt(places: Places, why_withheld: Callable[[Path], str], warn: Cal
     return "\n\n".join(sections)
 
 
-def _instruction_files(places: Places) -> Iterator[Path]:
+def _instruction_files(paths: Paths) -> Iterator[Path]:
     """The user's own, then from the repository's root down to the working folder."""
-    upward = [places.folder, *places.folder.parents]
-    for folder in dict.fromkeys([places.config, *upward[upward.index(places.repository) :: -1]]):
+    upward = [paths.folder, *paths.folder.parents]
+    for folder in dict.fromkeys([paths.config, *upward[upward.index(paths.repository) :: -1]]):
         if found := next((folder / name for name in _NAMES if (folder / name).is_file()), None):
             yield found

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from smith_tui.agent.calls import Calls, current_calls
-from smith_tui.agent.gate import Refused
-from smith_tui.agent.plugins import Call, Plugins
-from smith_tui.agent.rules.tool_names import names_of
+from smith_tui.agent.plugin_registry import Call, Plugins
+from smith_tui.gate.gate import Refused
 from smith_tui.model.actions import ExternalCall
+from smith_tui.permissions.rules.tool_names import names_of
 
 
 def refuse_denied(main: Calls, call: Call) -> None:

@@ -3,7 +3,7 @@
 import shtab
 
 from smith_tui.cli.flags import PROVIDERS, parser
-from smith_tui.ui.theme import theme_names
+from smith_tui.ui.theme.theme import theme_names
 
 
 def script(shell: str) -> str:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from smith_tui import __version__
 from smith_tui.model.errors import SmithError
-from smith_tui.settings.keys import stored_keys
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
+from smith_tui.settings.stored_keys import stored_keys
 
 _LONGEST = 4000
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
@@ -22,21 +22,21 @@ class _WithoutKeys(logging.Formatter):
         return without_keys(super().format(record))[:_LONGEST]
 
 
-def start_log(places: Places) -> None:
+def start_log(paths: Paths) -> None:
     """Only Smith's own logger goes in: those of HTTP libraries print headers and whole URLs."""
-    handler = logging.StreamHandler(os.fdopen(_open_private(places.state / "debug.log"), "w", errors="replace"))
+    handler = logging.StreamHandler(os.fdopen(_open_private(paths.state / "debug.log"), "w", errors="replace"))
     handler.setFormatter(_WithoutKeys("%(asctime)s %(message)s"))
     logger = logging.getLogger("smith")
     logger.addHandler(handler)
     logger.setLevel(logging.DEBUG)
-    logger.debug("Smith %s in %s", __version__, places.folder)
+    logger.debug("Smith %s in %s", __version__, paths.folder)
 
 
 def report_crash(error: BaseException) -> str:
     """Save the traceback, and give the words to show in its place."""
     said = without_keys(f"Smith hit a fault of its own: {type(error).__name__}: {error}")
     try:
-        path = Places.of(Path("/")).state / "crash.log"
+        path = Paths.of(Path("/")).state / "crash.log"
         with os.fdopen(_open_private(path), "w", errors="replace") as file:
             file.write(f"Smith {__version__}, {time.ctime()}\n")
             file.write(without_keys("".join(traceback.format_exception(error))))
@@ -48,7 +48,7 @@ def report_crash(error: BaseException) -> str:
 def without_keys(text: str) -> str:
     secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     with contextlib.suppress(SmithError):
-        secrets.update(stored_keys(Places.of(Path("/"))).values())
+        secrets.update(stored_keys(Paths.of(Path("/"))).values())
     for secret in sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True):
         text = text.replace(secret, "[hidden]")
     return text

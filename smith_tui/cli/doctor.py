@@ -9,29 +9,29 @@ from pathlib import Path
 from typing import Any, Literal
 
 from smith_tui import __version__
-from smith_tui.agent.switchboard import NO_PROVIDER
-from smith_tui.assembly import Assistant
+from smith_tui.assistant.assistant import Assistant
+from smith_tui.assistant.provider_registry import NO_PROVIDER
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Notice
 from smith_tui.model.requests import Endpoint
 from smith_tui.plugins.sandbox import diagnose
 from smith_tui.providers.addresses import roots, shown
 from smith_tui.providers.advice import SMALL_WINDOW
-from smith_tui.providers.keys import find_key
-from smith_tui.settings.keys import stored_keys
+from smith_tui.providers.credentials import find_key
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
+from smith_tui.settings.stored_keys import stored_keys
 from smith_tui.ui.drawing.safe import visible
 
 Finding = tuple[Literal["✓", "!", "✗"], str, str]
 
 
-def examine(places: Places, flags: Mapping[str, Any]) -> int:
+def examine(paths: Paths, flags: Mapping[str, Any]) -> int:
     """0 if Smith can work, 1 if the provider fails, 2 if the settings do."""
 
     async def report() -> int:
         status = 0
-        async for mark, topic, words in _findings(places, flags):
+        async for mark, topic, words in _findings(paths, flags):
             print(f"{mark} {topic:9} {visible(words)}".replace("\n", "\n" + " " * 12), flush=True)
             status = status or (mark == "✗") * (2 if topic == "settings" else 1)
         return status
@@ -40,15 +40,15 @@ def examine(places: Places, flags: Mapping[str, Any]) -> int:
     return asyncio.run(report())
 
 
-async def _findings(places: Places, flags: Mapping[str, Any]) -> AsyncIterator[Finding]:
+async def _findings(paths: Paths, flags: Mapping[str, Any]) -> AsyncIterator[Finding]:
     assistant = None
     notices: list[str] = []
     try:
-        loaded = load(places, flags)
-        assistant = Assistant(loaded, places)
+        loaded = load(paths, flags)
+        assistant = Assistant(loaded, paths)
         assistant.conversation.listeners.append(lambda e: notices.append(e.text) if isinstance(e, Notice) else None)
         await assistant.start(tracking=False)
-        path = places.config / "config.toml"
+        path = paths.config / "config.toml"
         yield "✓", "settings", str(path) if path.exists() else f"none yet; they would be in {path}"
         if loaded.untrusted:
             yield (
@@ -66,7 +66,7 @@ async def _findings(places: Places, flags: Mapping[str, Any]) -> AsyncIterator[F
             await assistant.close()
     for notice in notices:
         yield "!", "note", notice
-    for finding in _machine(places):
+    for finding in _machine(paths):
         yield finding
 
 
@@ -76,10 +76,10 @@ async def _provider(assistant: Assistant) -> AsyncIterator[Finding]:
         return
     model = assistant.agent.model
     name, topic = model.origin.provider, "key"
-    source = assistant.switchboard.providers()[name]
+    source = assistant.registry.providers()[name]
     try:
         if isinstance(source, Endpoint):
-            key = await find_key(source, stored_keys(assistant.places).get(name, ""))
+            key = await find_key(source, stored_keys(assistant.paths).get(name, ""))
             yield "✓", "key", f"from {key.source}" if key.value else "none is set; a local server needs none"
         topic = "server"
         served = {info.id: info for info in await model.provider.models()}
@@ -100,7 +100,7 @@ async def _provider(assistant: Assistant) -> AsyncIterator[Finding]:
         yield "✓", "model", f"{model.id}, {size}"
 
 
-def _machine(places: Places) -> Iterator[Finding]:
+def _machine(paths: Paths) -> Iterator[Finding]:
     if not os.isatty(2) or os.environ.get("TERM", "dumb") == "dumb":
         yield "!", "terminal", "there is none here, so only smith -p works"
     else:
@@ -115,10 +115,10 @@ def _machine(places: Places) -> Iterator[Finding]:
         )
     rg = shutil.which("rg")
     yield ("✓", "rg", rg) if rg else ("!", "rg", "not found. Search works without it, more slowly; install ripgrep.")
-    yield _sandbox(places.folder)
-    folder = next(parent for parent in (places.data, *places.data.parents) if parent.exists())
+    yield _sandbox(paths.folder)
+    folder = next(parent for parent in (paths.data, *paths.data.parents) if parent.exists())
     if os.access(folder, os.W_OK):
-        yield "✓", "storage", f"{places.data}, {shutil.disk_usage(folder).free // 10**9} GB free"
+        yield "✓", "storage", f"{paths.data}, {shutil.disk_usage(folder).free // 10**9} GB free"
     else:
         yield "!", "storage", f"{folder} cannot be written, so conversations and undo history are not kept"
 

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 from smith_tui.cli.piped import piped_input
 from smith_tui.model.errors import SmithError
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.ui.launch import Launch
 
 if TYPE_CHECKING:
     from smith_tui.ui.app import SmithApp
 
 
-def run_app(places: Places, flags: Mapping[str, Any], prompt: str, resume: str | None, pick: bool) -> int:
-    loaded = load(places, flags)
+def run_app(paths: Paths, flags: Mapping[str, Any], prompt: str, resume: str | None, pick: bool) -> int:
+    loaded = load(paths, flags)
     _require_terminal()
-    launch = Launch(places, loaded, flags, prompt, _take_pipe(), resume, pick)
+    launch = Launch(paths, loaded, flags, prompt, _take_pipe(), resume, pick)
     while (app := _show(launch)).return_value == "tour":
         if status := run_tour(flags):
             return status

@@ -42,22 +42,22 @@ def _run(flags: argparse.Namespace) -> int:
         print(script(flags.completions))
         return 0
 
-    from smith_tui.settings.places import Places
+    from smith_tui.settings.paths import Paths
 
     try:
-        places = Places.of(Path.cwd())
+        paths = Paths.of(Path.cwd())
     except FileNotFoundError:
         raise SmithError("The working folder no longer exists. Change to another one.") from None
     if flags.debug:
         from smith_tui.cli.debug import start_log
 
-        start_log(places)
+        start_log(paths)
     settings = command_line.settings_of(flags)
     resume = "" if flags.latest else flags.resume or None
     if flags.prompt == ["doctor"] and not flags.print:
         from smith_tui.cli.doctor import examine
 
-        return examine(places, settings)
+        return examine(paths, settings)
 
     from smith_tui.cli.piped import piped_input
 
@@ -65,10 +65,10 @@ def _run(flags: argparse.Namespace) -> int:
     if flags.print:
         from smith_tui.cli.oneshot import run
 
-        return run(places, settings, prompt, piped_input(), resume, flags.json)
+        return run(paths, settings, prompt, piped_input(), resume, flags.json)
 
     from smith_tui.cli.interactive import run_app, run_tour
 
     if flags.demo:
         return run_tour(settings)
-    return run_app(places, settings, prompt, resume, pick=flags.resume == "")
+    return run_app(paths, settings, prompt, resume, pick=flags.resume == "")

@@ -7,30 +7,30 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from smith_tui.agent import archive
-from smith_tui.agent.serial import to_line
-from smith_tui.agent.switchboard import NO_PROVIDER
-from smith_tui.assembly import Assistant
+from smith_tui.assistant.assistant import Assistant
+from smith_tui.assistant.provider_registry import NO_PROVIDER
+from smith_tui.conversation import archive
+from smith_tui.conversation.event_json import to_line
 from smith_tui.model.errors import SettingsError
 from smith_tui.model.events import CallEnded, Compacted, Event, Landed, Notice, Replied, Retrying, TurnEnded
 from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import besides_files
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.ui.drawing.safe import one_line, visible
 
 EVENTS_VERSION = 1
 
 
-def run(places: Places, flags: Mapping[str, Any], prompt: str, piped: str, resume: str | None, as_json: bool) -> int:
-    loaded = load(places, flags)
+def run(paths: Paths, flags: Mapping[str, Any], prompt: str, piped: str, resume: str | None, as_json: bool) -> int:
+    loaded = load(paths, flags)
     if not (prompt + piped).strip():
         raise SettingsError("-p needs a prompt, as an argument or on standard input.")
     if loaded.untrusted:
         _progress(
             "This project's .smith folder is not trusted, so only its deny rules count. Run smith here to review it."
         )
-    return asyncio.run(_Run(Assistant(loaded, places), as_json).run(prompt, piped, resume))
+    return asyncio.run(_Run(Assistant(loaded, paths), as_json).run(prompt, piped, resume))
 
 
 class _Run:
@@ -60,7 +60,7 @@ class _Run:
 
     async def _converse(self, prompt: str, piped: str, resume: str | None) -> None:
         assistant = self._assistant
-        opened = None if resume is None else await asyncio.to_thread(archive.open_wanted, assistant.places, resume)
+        opened = None if resume is None else await asyncio.to_thread(archive.open_wanted, assistant.paths, resume)
         await assistant.start(opened)
         if not assistant.has_provider:
             raise SettingsError(NO_PROVIDER)
@@ -108,9 +108,9 @@ class _Run:
             case Landed(files, uncovered=uncovered):
                 for file in files[:20]:
                     _progress(
-                        one_line(f"  {shorten(file.path, self._assistant.places.folder)} +{file.added} −{file.removed}")
+                        one_line(f"  {shorten(file.path, self._assistant.paths.folder)} +{file.added} −{file.removed}")
                     )
-                for line in besides_files(event, self._assistant.places.folder):
+                for line in besides_files(event, self._assistant.paths.folder):
                     _progress(one_line(f"  {line}"))
                 for line in ([f"  and {len(files) - 20} more files"] if len(files) > 20 else []) + list(uncovered):
                     _progress(line)

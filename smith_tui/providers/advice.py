@@ -4,9 +4,9 @@ import re
 
 from smith_tui.model.messages import AssistantMessage
 from smith_tui.model.requests import Endpoint, Request
+from smith_tui.providers.credentials import Key, advice_on_refusal
 from smith_tui.providers.failures import Failure
-from smith_tui.providers.history import has_images
-from smith_tui.providers.keys import Key, advice_on_refusal
+from smith_tui.providers.message_conversion import has_images
 from smith_tui.providers.presets import is_local, kind_of
 
 SMALL_WINDOW = 16_000

@@ -10,12 +10,12 @@ from smith_tui.model.errors import ContextOverflow, ProviderError
 from smith_tui.model.events import Delta, Notice, Retrying
 from smith_tui.model.messages import AssistantMessage, Message, Origin, ToolResult, whole_characters
 from smith_tui.model.requests import Endpoint, ModelInfo, Request
-from smith_tui.providers import advice, catalogue, history, retries
+from smith_tui.providers import advice, catalogue, message_conversion, retries
 from smith_tui.providers.connection import Connection
+from smith_tui.providers.credentials import hide
 from smith_tui.providers.discovery import list_models
-from smith_tui.providers.draft import Draft
 from smith_tui.providers.failures import Failure
-from smith_tui.providers.keys import hide
+from smith_tui.providers.partial_reply import Draft
 from smith_tui.providers.presets import is_local, kind_of, vendor_of
 from smith_tui.providers.stream import read_reply, stalled
 from smith_tui.providers.wires.formats import Post, Target, wire_format
@@ -87,16 +87,16 @@ class Client:
     def _post(self, request: Request) -> Post:
         listed = self._listing(request.model)
         target = Target(kind_of(self.endpoint), listed if listed.context_window else catalogue.known(request.model))
-        messages = history.adapt(self._sendable(request), self._origin(request), self._wire.call_id(target))
+        messages = message_conversion.adapt(self._sendable(request), self._origin(request), self._wire.call_id(target))
         return self._wire.post(replace(request, messages=tuple(messages)), target)
 
     def _sendable(self, request: Request) -> Iterator[Message]:
         text_only = request.model in self._text_only or catalogue.is_text_only(request.model)
         for message in request.messages:
             if stale := self._stale.get(id(message)):
-                yield history.without_replay(stale)
+                yield message_conversion.without_replay(stale)
             else:
-                yield history.without_images(message) if text_only else message
+                yield message_conversion.without_images(message) if text_only else message
 
     async def _attempt(self, post: Post, body: bytes, draft: Draft) -> AsyncGenerator[Delta]:
         try:
@@ -123,7 +123,7 @@ class Client:
 
     def _leave_out(self, failure: Failure, request: Request) -> str:
         """Stop sending what the provider refused, which would otherwise fail every later request too."""
-        if failure.cause == "images" and any(map(history.has_images, self._sendable(request))):
+        if failure.cause == "images" and any(map(message_conversion.has_images, self._sendable(request))):
             self._text_only.add(request.model)
             return "the images"
         if failure.cause == "reasoning":

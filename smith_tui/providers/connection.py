@@ -11,9 +11,9 @@ import httpx
 from smith_tui.model.errors import ProviderError
 from smith_tui.model.requests import Endpoint
 from smith_tui.providers import addresses, network
+from smith_tui.providers.credentials import Key, find_key
 from smith_tui.providers.failures import Failure, plain_text, refusal
 from smith_tui.providers.fields import parse
-from smith_tui.providers.keys import Key, find_key
 from smith_tui.providers.wires.formats import wire_format
 
 _LARGEST_BODY = 32 * 2**20

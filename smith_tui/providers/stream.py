@@ -9,10 +9,10 @@ from httpx_sse import EventSource, ServerSentEvent
 
 from smith_tui.model.events import Delta
 from smith_tui.providers.connection import not_an_api, read_text
-from smith_tui.providers.draft import Draft
 from smith_tui.providers.failures import Failure, cut_short, reported
 from smith_tui.providers.fields import parse
 from smith_tui.providers.network import NETWORK_ERRORS
+from smith_tui.providers.partial_reply import Draft
 from smith_tui.providers.wires.formats import Reader
 
 _SSE = "text/event-stream"

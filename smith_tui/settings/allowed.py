@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from smith_tui.model.errors import SettingsError
 from smith_tui.model.rules import parse_rule
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.stored import Stored
 
 
-def rules(places: Places) -> tuple[str, ...]:
-    file = _file(places)
+def rules(paths: Paths) -> tuple[str, ...]:
+    file = _file(paths)
     kept = file.read()
     try:
         return tuple(parse_rule(rule).text for rule in kept)
@@ -17,18 +17,18 @@ def rules(places: Places) -> tuple[str, ...]:
         raise SettingsError(f"{file.path}: {error}") from None
 
 
-def add(places: Places, new: Iterable[str]) -> tuple[str, ...]:
+def add(paths: Paths, new: Iterable[str]) -> tuple[str, ...]:
     """Returns all the project's rules, among them any that another instance added."""
     added = [parse_rule(rule).text for rule in new]
-    _file(places).update(lambda kept: list(dict.fromkeys(kept + added)))
-    return rules(places)
+    _file(paths).update(lambda kept: list(dict.fromkeys(kept + added)))
+    return rules(paths)
 
 
-def remove(places: Places, rule: str) -> tuple[str, ...]:
+def remove(paths: Paths, rule: str) -> tuple[str, ...]:
     """Returns the rules that are left."""
-    _file(places).update(lambda kept: [other for other in kept if other.strip() != rule])
-    return rules(places)
+    _file(paths).update(lambda kept: [other for other in kept if other.strip() != rule])
+    return rules(paths)
 
 
-def _file(places: Places) -> Stored[list[str]]:
-    return Stored(places.project_state / "allowed.json", "rules", [])
+def _file(paths: Paths) -> Stored[list[str]]:
+    return Stored(paths.project_state / "allowed.json", "rules", [])

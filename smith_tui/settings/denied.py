@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from smith_tui.model.errors import SettingsError
 from smith_tui.model.rules import Rule, parse_rule
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.textfile import read_text
 from smith_tui.settings.trust import MAX_BYTES, Trusted, examine
 
 
-def further_denials(places: Places, trusted: bool) -> tuple[tuple[Rule, ...], tuple[str, ...]]:
+def further_denials(paths: Paths, trusted: bool) -> tuple[tuple[Rule, ...], tuple[str, ...]]:
     """The rules, and a warning for each file that cannot be read. Raises `SettingsError` if the user trusts that."""
     rules: list[Rule] = []
     warnings = []
-    for folder in (places.folder, *places.folder.parents)[trusted:]:
+    for folder in (paths.folder, *paths.folder.parents)[trusted:]:
         if not os.path.lexists(path := folder / ".smith/config.toml"):
             continue
         from smith_tui.settings.document import parse  # Without a file, starting never pays for tomllib.
@@ -25,7 +25,7 @@ def further_denials(places: Places, trusted: bool) -> tuple[tuple[Rule, ...], tu
         try:
             table = parse(read_text(path, MAX_BYTES), path)
         except SettingsError as error:
-            if isinstance(examine(replace(places, folder=folder)), Trusted):
+            if isinstance(examine(replace(paths, folder=folder)), Trusted):
                 raise
             warnings.append(f"{error} Until then, that file's deny rules do not hold.")
             continue

@@ -11,7 +11,7 @@ from smith_tui.model.frozen import frozen
 from smith_tui.model.rules import Rule
 from smith_tui.settings.check import Keys, Mistake, Table, build, from_text, is_table, kinds
 from smith_tui.settings.denied import further_denials
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.schema import Settings
 from smith_tui.settings.textfile import NoSuchFile, read_text
 from smith_tui.settings.trust import Trusted, Untrusted, examine
@@ -33,18 +33,18 @@ class Loaded:
     warnings: tuple[str, ...] = ()
 
 
-def load(places: Places, flags: Mapping[str, Any]) -> Loaded:
+def load(paths: Paths, flags: Mapping[str, Any]) -> Loaded:
     """`flags` are by the name of their setting. Raises `SettingsError`, and writes nothing."""
-    project = examine(places)
+    project = examine(paths)
     layers = (
-        _user_layer(places),
-        _project_layer(places, project) if isinstance(project, Trusted) else {},
+        _user_layer(paths),
+        _project_layer(paths, project) if isinstance(project, Trusted) else {},
         _environment_layer(),
         _spelled_layer(flags, lambda key: "--" + key.replace("_", "-")),
     )
     settings = build(reduce(_overlay, layers))
     trusted, untrusted = isinstance(project, Trusted), project if isinstance(project, Untrusted) else None
-    return Loaded(settings, trusted, untrusted, *further_denials(places, trusted))
+    return Loaded(settings, trusted, untrusted, *further_denials(paths, trusted))
 
 
 def outdated_keys(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> tuple[str, ...]:
@@ -53,8 +53,8 @@ def outdated_keys(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> tuple[s
     return ("model", "base_url", "context_window") if replaced else ()
 
 
-def _user_layer(places: Places) -> Table:
-    path = places.config / "config.toml"
+def _user_layer(paths: Paths) -> Table:
+    path = paths.config / "config.toml"
     try:
         text = read_text(path, MAX_BYTES)
     except NoSuchFile:
@@ -62,14 +62,14 @@ def _user_layer(places: Places) -> Table:
     return _file_layer(text, path)
 
 
-def _project_layer(places: Places, project: Trusted) -> Table:
+def _project_layer(paths: Paths, project: Trusted) -> Table:
     # The text that was checked against the user's trust, not the file as it may be by now.
     file = next((file for file in project.files if file.name == ".smith/config.toml"), None)
     if file is None:
         return {}
     if file.is_binary:
-        raise SettingsError(f"{places.folder / file.name}: this is not text. Save it again as UTF-8.")
-    return _file_layer(file.text, places.folder / file.name)
+        raise SettingsError(f"{paths.folder / file.name}: this is not text. Save it again as UTF-8.")
+    return _file_layer(file.text, paths.folder / file.name)
 
 
 def _file_layer(text: str, path: Path) -> Table:

@@ -8,7 +8,7 @@ from pathlib import Path
 from smith_tui.model.changes import digest
 from smith_tui.model.errors import SettingsError
 from smith_tui.model.frozen import frozen
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.stored import Stored
 from smith_tui.settings.textfile import decode, read_bytes
 
@@ -47,14 +47,14 @@ class Untrusted:
     """Why the folder cannot be shown whole, and so cannot be trusted."""
 
 
-def examine(places: Places) -> Trusted | Untrusted | None:
+def examine(paths: Paths) -> Trusted | Untrusted | None:
     """None where the project has no files of its own for Smith."""
     try:
-        seen = _record(places).read()
+        seen = _record(paths).read()
     except SettingsError:
         seen = {}  # The safe reading of a damaged record: ask again.
     try:
-        files = tuple(_read_files(places, seen))
+        files = tuple(_read_files(paths, seen))
     except SettingsError as error:
         return Untrusted((), bool(seen), str(error))
     if not files:
@@ -62,35 +62,35 @@ def examine(places: Places) -> Trusted | Untrusted | None:
     return Trusted(files) if _digests(files) == seen else Untrusted(files, bool(seen))
 
 
-def trust(places: Places, untrusted: Untrusted) -> None:
+def trust(paths: Paths, untrusted: Untrusted) -> None:
     """Record what was shown, whatever the folder holds by now."""
     if untrusted.problem:
         raise SettingsError(untrusted.problem)
-    _record(places).write(_digests(untrusted.files))
+    _record(paths).write(_digests(untrusted.files))
 
 
-def _record(places: Places) -> Stored[dict[str, str]]:
-    return Stored(places.project_state / "trust.json", "files", {})
+def _record(paths: Paths) -> Stored[dict[str, str]]:
+    return Stored(paths.project_state / "trust.json", "files", {})
 
 
 def _digests(files: tuple[ProjectFile, ...]) -> dict[str, str]:
     return {file.name: file.digest for file in files}
 
 
-def _read_files(places: Places, seen: dict[str, str]) -> Iterator[ProjectFile]:
-    top = places.folder / ".smith"
+def _read_files(paths: Paths, seen: dict[str, str]) -> Iterator[ProjectFile]:
+    top = paths.folder / ".smith"
     too_large = SettingsError(
         f"{top}: too much to review (over {MAX_ENTRIES} entries or {MAX_BYTES:,} bytes). Move the rest elsewhere."
     )
     # In a home folder, the user's own settings and state may be in there or linked from there.
-    own = {os.path.realpath(folder) for folder in (places.config, places.data, places.state)}
-    paths = list(islice(_walk(top, own), MAX_ENTRIES + 1)) if os.path.isdir(top) else []
-    if len(paths) > MAX_ENTRIES:
+    own = {os.path.realpath(folder) for folder in (paths.config, paths.data, paths.state)}
+    files = list(islice(_walk(top, own), MAX_ENTRIES + 1)) if os.path.isdir(top) else []
+    if len(files) > MAX_ENTRIES:
         raise too_large
-    if os.path.exists(servers := places.folder / ".mcp.json"):
-        paths.append(servers)
+    if os.path.exists(servers := paths.folder / ".mcp.json"):
+        files.append(servers)
     size = 0
-    for path in sorted(path for path in paths if not os.path.isdir(path)):
+    for path in sorted(path for path in files if not os.path.isdir(path)):
         data = read_bytes(path, MAX_BYTES)
         if (size := size + len(data)) > MAX_BYTES:
             raise too_large
@@ -98,7 +98,7 @@ def _read_files(places: Places, seen: dict[str, str]) -> Iterator[ProjectFile]:
             text, is_binary = decode(data, path), False
         except SettingsError:
             text, is_binary = "", True
-        name, content = str(path.relative_to(places.folder)), digest(data)
+        name, content = str(path.relative_to(paths.folder)), digest(data)
         yield ProjectFile(name, text, content, is_binary, is_changed=seen.get(name) != content)
 
 

@@ -5,18 +5,18 @@ import json
 import os
 
 from smith_tui.settings.load import MAX_BYTES, outdated_keys
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.stored import locked, replace
 from smith_tui.settings.textfile import NoSuchFile, as_text, decode, read_bytes
 
 
-def save(places: Places, **values: str | float | bool | list[str] | None) -> None:
+def save(paths: Paths, **values: str | float | bool | list[str] | None) -> None:
     """Set top-level keys; None removes one. Another provider takes the old one's model, URL and window with it."""
     import tomlkit
 
     from smith_tui.settings.document import parse
 
-    path = places.config / "config.toml"
+    path = paths.config / "config.toml"
     with locked(path):
         try:
             data = read_bytes(path, MAX_BYTES)

@@ -21,11 +21,11 @@ from smith_tui.ui.composer.composer import Composer
 from smith_tui.ui.launch import Launch
 from smith_tui.ui.terminal.background import BackgroundReported
 from smith_tui.ui.terminal.driver import driver_class
-from smith_tui.ui.themed import ThemedApp
-from smith_tui.ui.wardrobe import Wardrobe
+from smith_tui.ui.theme.app import ThemedApp
+from smith_tui.ui.theme.selection import ThemeSelection
 
 if TYPE_CHECKING:
-    from smith_tui.assembly import Assistant
+    from smith_tui.assistant.assistant import Assistant
     from smith_tui.ui.desk import Desk
     from smith_tui.ui.reviews import Reviews
 
@@ -53,9 +53,9 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
     AUTO_FOCUS = "Composer"
 
     def __init__(self, launch: Launch) -> None:
-        settings, places = launch.loaded.settings, launch.places
-        self.wardrobe = Wardrobe(self, places.config, settings.theme)
-        super().__init__(self.wardrobe.first(), driver_class=driver_class(settings.kitty_keyboard))
+        settings, paths = launch.loaded.settings, launch.paths
+        self.themes = ThemeSelection(self, paths.config, settings.theme)
+        super().__init__(self.themes.first(), driver_class=driver_class(settings.kitty_keyboard))
         self.launch = launch
         self.reviews: Reviews | None = None
         self.assistant: Assistant | None = None
@@ -63,14 +63,14 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         self.inbox: asyncio.Queue[Composer.Sent] = asyncio.Queue()
         """What the user sent, in order. It waits here until the desk is ready."""
         self.keymap = keys.Keymap(settings.keys)
-        self.chat = ChatPane(places.folder)
+        self.chat = ChatPane(paths.folder)
         self.panes = Container(self.chat, id="panes")
         self.tray = Tray()
         self.activity = ActivityLine()
-        history = places.project_state / "history.jsonl"
-        self.composer = Draft(places.folder, history, self._commands, self._take_back, keys=settings.keys)
+        history = paths.project_state / "history.jsonl"
+        self.composer = Draft(paths.folder, history, self._commands, self._take_back, keys=settings.keys)
         self.hint_line = HintLine(self._hints)
-        self.status_line = StatusLine(Status(places.folder, settings.mode, settings.model))
+        self.status_line = StatusLine(Status(paths.folder, settings.mode, settings.model))
         self._was_blank = True
         self._loading_reviews = asyncio.Lock()
 
@@ -90,7 +90,7 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         self.inbox.put_nowait(sent)
 
     def on_background_reported(self, background: BackgroundReported) -> None:
-        self.wardrobe.suit(background.light)
+        self.themes.suit(background.light)
 
     def on_chat_pane_selected(self, selected: ChatPane.Selected) -> None:
         if self.desk:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from textual.timer import Timer
 
-from smith_tui.agent.own_command import run_own_command
-from smith_tui.assembly import Assistant
+from smith_tui.assistant.assistant import Assistant
+from smith_tui.assistant.user_shell import run_user_command
 from smith_tui.model import events
 from smith_tui.model.decisions import Decision, Mode, Proposal
 from smith_tui.model.slash import split_command
@@ -30,7 +30,7 @@ _MODE_PAUSE = 0.8
 class Desk:
     def __init__(self, app: "SmithApp", assistant: Assistant) -> None:
         self.app, self.assistant = app, assistant
-        self.agent, self.conversation, self.places = assistant.agent, assistant.conversation, assistant.places
+        self.agent, self.conversation, self.paths = assistant.agent, assistant.conversation, assistant.paths
         self.search_line = SearchLine(app.chat, app.composer, app.hint_line)
         self._beside: set[asyncio.Task[None]] = set()
         self._one_dialog = asyncio.Lock()
@@ -53,12 +53,12 @@ class Desk:
         name, arguments = split_command(text) if text.startswith("/") else ("", "")
         if text.startswith("!"):
             if command := text.removeprefix("!").removeprefix("!").strip():
-                places, private, rules = self.places, text.startswith("!!"), self.assistant.gate.permissions.rules
-                work = run_own_command(
+                paths, private, rules = self.paths, text.startswith("!!"), self.assistant.gate.permissions.rules
+                work = run_user_command(
                     self.conversation,
                     command,
-                    places.folder,
-                    places.output,
+                    paths.folder,
+                    paths.output,
                     private,
                     rules,
                     self.assistant.gate.timeline,
@@ -171,12 +171,12 @@ class Desk:
         status.thinking, status.window = model.thinking or "", model.window
         status.usages = self.conversation.usages
         status.tokens = self.agent.tokens_used if status.usages else 0
-        status.branch = git_branch(self.places.folder)
+        status.branch = git_branch(self.paths.folder)
         self.app.status_line.repaint()
 
     def show_state(self, reviewing: bool = False) -> None:
         state = "◆ waiting for you · " if reviewing else "● working · " if self.app.activity.activity.doing else ""
-        attention.set_title(self.app, f"{state}Smith · {self.places.folder.name}")
+        attention.set_title(self.app, f"{state}Smith · {self.paths.folder.name}")
         self.app.hint_line.repaint()
         if reviewing:
             self.alert("A review waits for you.")

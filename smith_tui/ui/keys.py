@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from textual.events import Key
 
 from smith_tui.ui.bars.hints import Hints
-from smith_tui.ui.composer.keys import Shortcut, actions_by_key
+from smith_tui.ui.composer.shortcuts import Shortcut, actions_by_key
 
 if TYPE_CHECKING:
     from smith_tui.ui.app import SmithApp

@@ -6,12 +6,12 @@ from typing import Any
 
 from smith_tui.model.frozen import frozen
 from smith_tui.settings.load import Loaded
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 
 
 @frozen
 class Launch:
-    places: Places
+    paths: Paths
     loaded: Loaded
     flags: Mapping[str, Any]
     """To load the settings again once the project is trusted."""

@@ -4,7 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from smith_tui.model.decisions import Decision, Proposal
-from smith_tui.ui.review.pane import ReviewPane
+from smith_tui.ui.review.widgets.pane import ReviewPane
 from smith_tui.ui.terminal.external_editor import edit_text
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ class Reviews(ReviewPane):
     app: "SmithApp"
 
     def __init__(self, app: "SmithApp") -> None:
-        super().__init__(app.launch.places.folder, app.composer, app.launch.loaded.settings.keys)
+        super().__init__(app.launch.paths.folder, app.composer, app.launch.loaded.settings.keys)
         self._one_at_a_time = asyncio.Lock()
         self._alone: asyncio.Task[Decision] | None = None
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from smith_tui import __version__
-from smith_tui.agent.archive import Opened
-from smith_tui.assembly import Assistant
+from smith_tui.assistant.assistant import Assistant
+from smith_tui.conversation.archive import Opened
 from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SettingsError, did_you_mean
 from smith_tui.settings.load import Loaded, load
@@ -35,7 +35,7 @@ async def serve(app: "SmithApp", opened: Opened | None) -> None:
     launch = app.launch
     _check_keys(launch.loaded)
     loaded, notes = await _settle_trust(app)
-    assistant = app.assistant = Assistant(loaded, launch.places)
+    assistant = app.assistant = Assistant(loaded, launch.paths)
     desk = Desk(app, assistant)
     if opened is None:
         app.chat.welcome(_WELCOME)
@@ -43,7 +43,7 @@ async def serve(app: "SmithApp", opened: Opened | None) -> None:
     app.desk = desk
     desk.show_status()
     desk.show_state()
-    for note in filter(None, [*notes, app.wardrobe.problem]):
+    for note in filter(None, [*notes, app.themes.problem]):
         assistant.warn(note)
     gc.freeze()
     gc.enable()
@@ -53,7 +53,7 @@ async def serve(app: "SmithApp", opened: Opened | None) -> None:
         await set_up(desk, first=True)
     if launch.prompt or launch.piped:
         await app.reporting(desk.receive(launch.prompt, piped=launch.piped))
-    app.wardrobe.watch()
+    app.themes.watch()
     app.spawn(_warm_up(desk))
     while True:
         sent = await app.inbox.get()
@@ -90,12 +90,12 @@ async def _settle_trust(app: "SmithApp") -> tuple[Loaded, list[str]]:
     decision = await (await app.review_pane()).review_alone(Proposal(shown, why, "Trust this project?"))
     if decision.approved != shown:
         return launch.loaded, [ignored]
-    await asyncio.to_thread(trust, launch.places, untrusted)
-    loaded = await asyncio.to_thread(load, launch.places, launch.flags)
+    await asyncio.to_thread(trust, launch.paths, untrusted)
+    loaded = await asyncio.to_thread(load, launch.paths, launch.flags)
     app.launch = replace(launch, loaded=loaded)
     if loaded.settings.theme != launch.loaded.settings.theme:
-        app.wardrobe.chosen = loaded.settings.theme
-        app.apply_theme(app.wardrobe.first())
+        app.themes.chosen = loaded.settings.theme
+        app.apply_theme(app.themes.first())
     return loaded, [ignored] if loaded.untrusted else []
 
 

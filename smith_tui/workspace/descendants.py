@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from smith_tui.model.actions import Command
-from smith_tui.workspace import sessions
+from smith_tui.workspace import process_groups
 
 
 class Descendants:
@@ -23,7 +23,7 @@ class Descendants:
     def start(self, command: Command, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
         ours, theirs = os.pipe()
         try:
-            leader = sessions.start(argv, pass_fds=[theirs], **options)
+            leader = process_groups.start(argv, pass_fds=[theirs], **options)
         except BaseException:
             os.close(ours)
             raise
@@ -38,7 +38,7 @@ class Descendants:
         for descriptor in started:
             pipes.register(descriptor, select.POLLHUP)
         closed = {descriptor: started[descriptor][1] for descriptor, _ in pipes.poll(0)}
-        living = sessions.living(set(closed.values())) if closed else set()
+        living = process_groups.living(set(closed.values())) if closed else set()
         for descriptor, session in closed.items():
             if session not in living:
                 del started[descriptor], self._started[descriptor]

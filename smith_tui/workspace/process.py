@@ -13,7 +13,7 @@ from pathlib import Path
 
 from smith_tui.model.actions import Command, Progress
 from smith_tui.model.errors import ToolError
-from smith_tui.workspace import sessions, shell
+from smith_tui.workspace import process_groups, shell
 from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.output import Output
 
@@ -100,7 +100,7 @@ class Process:
         """End it and its children."""
         if self.status is None:
             self.stopped = True
-            await sessions.end(self._shell.pid)
+            await process_groups.end(self._shell.pid)
             await self.wait(1)
 
     def _take(self) -> bool:

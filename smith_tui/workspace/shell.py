@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from smith_tui.model.actions import Answer, Command, Progress
-from smith_tui.workspace import sessions
+from smith_tui.workspace import process_groups
 from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.limits import counted
 from smith_tui.workspace.output import Output
@@ -61,7 +61,7 @@ def unattended(folder: Path) -> dict[str, str]:
 
 def end_background() -> None:
     """End whatever commands left running. Blocking, for at most a moment; call it as Smith exits."""
-    sessions.end_all()
+    process_groups.end_all()
 
 
 async def run(
@@ -86,18 +86,18 @@ async def run(
             show()
         timed_out = not exited.done()
         if timed_out:
-            await sessions.end(shell.pid)
+            await process_groups.end(shell.pid)
         if not pipe.drain():
             await asyncio.to_thread(pipe.reader.join, _LINGER)
             pipe.drain()
         show()
     except asyncio.CancelledError:
         with contextlib.suppress(asyncio.CancelledError):
-            await sessions.end(shell.pid)
+            await process_groups.end(shell.pid)
         pipe.drain()
         raise Stopped(_failure(pipe.close(), "The user stopped the command.", "stopped")) from None
     except BaseException:
-        await sessions.end(shell.pid)
+        await process_groups.end(shell.pid)
         pipe.close()
         raise
 
@@ -111,7 +111,7 @@ async def run(
 
 
 def _start(command: Command, descendants: Descendants | None) -> "subprocess.Popen[bytes]":
-    start = sessions.start if descendants is None else partial(descendants.start, command)
+    start = process_groups.start if descendants is None else partial(descendants.start, command)
     return start(
         [*command.wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
         stdin=subprocess.DEVNULL,
@@ -147,7 +147,7 @@ def watch(shell: "subprocess.Popen[bytes]") -> asyncio.Future[int]:
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(exited.set_result, status)
         time.sleep(_TIDY_AFTER)
-        sessions.forget_ended()
+        process_groups.forget_ended()
 
     threading.Thread(target=wait, daemon=True).start()
     return exited

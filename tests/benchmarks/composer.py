@@ -16,7 +16,7 @@ from benchmarks.chat import SIZE, compare, timed
 from smith_tui.ui.composer import file_index
 from smith_tui.ui.composer.composer import Composer
 from smith_tui.ui.terminal.input import InputReader
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
 
 WORDS = ("client", "server", "retry", "parser", "model", "views", "config", "session", "widget", "stream")
 

@@ -14,12 +14,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from smith_tui.agent.conversation import Conversation
-from smith_tui.agent.permissions import Permissions
-from smith_tui.agent.timeline import Timeline
+from smith_tui.conversation.conversation import Conversation
+from smith_tui.gate.timeline import Timeline
 from smith_tui.model.actions import Command
+from smith_tui.permissions.permissions import Permissions
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.settings.schema import UndoSettings
 from smith_tui.workspace.history.history import History
 
@@ -39,9 +39,9 @@ def plant(folder, files):
 
 @contextlib.asynccontextmanager
 async def open_timeline(folder, store):
-    limits, places, conversation = UndoSettings(), Places.of(folder), Conversation()
+    limits, paths, conversation = UndoSettings(), Paths.of(folder), Conversation()
     sizes = limits.max_megabytes * 10**6, limits.max_days, limits.max_file_megabytes * 10**6
-    permissions = Permissions(load(places, {}).settings, places, conversation)
+    permissions = Permissions(load(paths, {}).settings, paths, conversation)
     timeline = Timeline(History(folder, store, *sizes), conversation, permissions)
     yield timeline, conversation
     await timeline.close()

@@ -182,4 +182,4 @@ def test_the_first_paint_needs_neither_pydantic_nor_httpx(smith):
     code = "import sys, smith_tui.cli.main, smith_tui.cli.interactive, smith_tui.ui.app; print(*sys.modules)"
     loaded = set(smith.command(sys.executable, "-c", code).stdout.split())
     assert "textual" in loaded
-    assert not loaded & {"pydantic", "httpx", "rapidfuzz", "tree_sitter", "watchfiles", "smith_tui.assembly"}
+    assert not loaded & {"pydantic", "httpx", "rapidfuzz", "tree_sitter", "watchfiles", "smith_tui.assistant.assistant"}

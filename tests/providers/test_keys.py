@@ -7,7 +7,7 @@ import pytest
 from providers.samples import KEY
 from rig.scripted_model import Reply
 from smith_tui.model.errors import ProviderError
-from smith_tui.providers import keys
+from smith_tui.providers import credentials
 from smith_tui.providers.presets import PRESETS
 
 
@@ -46,8 +46,8 @@ async def test_another_server_needs_no_key_until_it_says_so(talk_to, wire):
 @pytest.mark.parametrize("endpoint", [preset for preset in PRESETS if not preset.local], ids=lambda preset: preset.name)
 async def test_hosted_provider_needs_a_key_unless_a_header_holds_it(endpoint):
     with pytest.raises(ProviderError, match=f"Set {endpoint.key_variables[0]}"):
-        await keys.find_key(endpoint, "")
-    assert await keys.find_key(replace(endpoint, headers={"Authorization": "Bearer x"}), "") == keys.Key()
+        await credentials.find_key(endpoint, "")
+    assert await credentials.find_key(replace(endpoint, headers={"Authorization": "Bearer x"}), "") == credentials.Key()
 
 
 async def test_variable_that_the_user_named_must_be_set(talk_to):
@@ -79,7 +79,7 @@ async def test_key_command_runs_once_and_again_after_a_401(talk_to, tmp_path):
     ("command", "words"), [(f"echo {KEY}; exit 3", "status 3"), ("cat", "printed nothing"), ("sleep 60", "did not end")]
 )
 async def test_failing_key_command_is_explained(talk_to, monkeypatch, command, words):
-    monkeypatch.setattr(keys, "COMMAND_TIMEOUT", 0.05 if "sleep" in command else 60)
+    monkeypatch.setattr(credentials, "COMMAND_TIMEOUT", 0.05 if "sleep" in command else 60)
     with pytest.raises(ProviderError, match=words) as raised:
         await talk_to("openai", key_command=command).ask()
     assert KEY not in str(raised.value)

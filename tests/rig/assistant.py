@@ -8,11 +8,11 @@ import pytest
 
 from rig.scripted_model import ScriptedModel
 from rig.smith import PATIENCE, script, tool_results
-from smith_tui.agent import archive
-from smith_tui.assembly import Assistant
+from smith_tui.assistant.assistant import Assistant
+from smith_tui.conversation import archive
 from smith_tui.model.decisions import Decision
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 
 
 def yes(proposal):
@@ -100,11 +100,11 @@ async def assistant(project, *replies, answers=None, resume=None, setup=None, **
     What an answer or a reply raises is raised again when the block ends.
     """
     with ScriptedModel(script(replies)) as model:
-        places = Places.of(project)
+        paths = Paths.of(project)
         flags = {"provider": "openai-chat", "base_url": model.url, "model": "scripted", **flags}
-        bench = Bench(Assistant(load(places, flags), places), model.requests, answers)
+        bench = Bench(Assistant(load(paths, flags), paths), model.requests, answers)
         try:
-            opened = None if resume is None else archive.open_wanted(bench.assistant.places, resume)
+            opened = None if resume is None else archive.open_wanted(bench.assistant.paths, resume)
             await bench.assistant.start(opened, {"mine": setup} if setup else {})
             await bench.assistant.settled()
             yield bench

@@ -11,8 +11,8 @@ from smith_tui.ui.chat.blocks import Page
 from smith_tui.ui.chat.layout import Layout, Place
 from smith_tui.ui.chat.pane import ChatPane
 from smith_tui.ui.chat.transcript import Transcript
-from smith_tui.ui.theme import load_theme
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
+from smith_tui.ui.theme.theme import load_theme
 
 FOLDER = Path("/shop")
 THEME = load_theme("smith-dark")

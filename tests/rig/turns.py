@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import pytest
 
-from smith_tui.agent import archive
-from smith_tui.agent.conversation import Conversation
 from smith_tui.agent.edit_plan import EditPlan
-from smith_tui.agent.gate import Gate
-from smith_tui.agent.job import Job
-from smith_tui.agent.log import Log
-from smith_tui.agent.permissions import Permissions
-from smith_tui.agent.restoring import Restorer
+from smith_tui.conversation import archive
+from smith_tui.conversation.conversation import Conversation
+from smith_tui.conversation.log import Log
+from smith_tui.gate.gate import Gate
+from smith_tui.gate.job import Job
+from smith_tui.gate.restoring import Restorer
 from smith_tui.model.actions import Command
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.decisions import Decision
 from smith_tui.model.events import Landed, UserSaid
 from smith_tui.model.messages import ToolCall, UserMessage
+from smith_tui.permissions.permissions import Permissions
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.workspace import shell as smiths_shell
 from smith_tui.workspace.commit import recover
 from smith_tui.workspace.disk import state_of
@@ -56,19 +56,19 @@ async def open_turns(project, tmp_path, monkeypatch):
 
 class Turns:
     def __init__(self, folder, data, max_bytes=100 * MEGABYTE, max_days=30, max_file_bytes=MEGABYTE):
-        self.folder, self.places = folder, replace(Places.of(folder), data=data)
+        self.folder, self.paths = folder, replace(Paths.of(folder), data=data)
         self._limits = max_bytes, max_days, max_file_bytes
         self.events, self.proposals, self._calls = [], [], 0
         self.decide = lambda proposal: Decision(proposal.subject)
-        self._open(Conversation(Log.new(self.places.conversations, folder)))
+        self._open(Conversation(Log.new(self.paths.conversations, folder)))
         self.say()
 
     def _open(self, conversation):
         self.conversation = conversation
         conversation.listeners.append(self.events.append)
-        self.history = History(self.folder, self.places.history, *self._limits)
-        permissions = Permissions(load(self.places, {"mode": "auto"}).settings, self.places, conversation)
-        self.gate = Gate(permissions, self.history, self.places, conversation)
+        self.history = History(self.folder, self.paths.history, *self._limits)
+        permissions = Permissions(load(self.paths, {"mode": "auto"}).settings, self.paths, conversation)
+        self.gate = Gate(permissions, self.history, self.paths, conversation)
         self.gate.reviewer, self.timeline = self, self.gate.timeline
         self.restorer = Restorer(self.gate, conversation, self.folder)
 
@@ -88,8 +88,8 @@ class Turns:
 
     async def resume(self):
         """What a new Smith does. After a `kill`, it finds what was left."""
-        recover(self.places.journals)
-        opened = archive.open_saved(self.places, self.conversation.log.path)
+        recover(self.paths.journals)
+        opened = archive.open_saved(self.paths, self.conversation.log.path)
         assert not opened.warnings
         self._open(Conversation(opened.log, opened.entries))
         return await self._recorded(self.timeline.recover())

@@ -1,20 +1,20 @@
-"""A project's places, and ways to fill its settings files."""
+"""A project's paths, and ways to fill its settings files."""
 
 import pytest
 
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 
 
 @pytest.fixture
-def places(project):
-    return Places.of(project)
+def paths(project):
+    return Paths.of(project)
 
 
 @pytest.fixture
-def config(places):
+def config(paths):
     """The path of the user's settings, in a folder that exists."""
-    places.config.mkdir(parents=True)
-    return places.config / "config.toml"
+    paths.config.mkdir(parents=True)
+    return paths.config / "config.toml"
 
 
 @pytest.fixture

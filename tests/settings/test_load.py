@@ -17,72 +17,72 @@ from smith_tui.settings.trust import trust
 SAMPLE = (Path(__file__).parents[1] / "formats/config-1.toml").read_text(encoding="utf-8")
 
 
-def refusal(places, **flags):
+def refusal(paths, **flags):
     with pytest.raises(SettingsError) as error:
-        load(places, flags)
+        load(paths, flags)
     return str(error.value)
 
 
-def test_without_files_the_defaults_hold_and_nothing_is_written(places, home):
-    loaded = load(places, {})
+def test_without_files_the_defaults_hold_and_nothing_is_written(paths, home):
+    loaded = load(paths, {})
     assert (loaded.settings, loaded.trusted, loaded.untrusted) == (Settings(), False, None)
     assert not list(home.iterdir())
 
 
 def test_without_files_no_heavy_module_is_loaded(project):
     program = (
-        "import sys, pathlib; from smith_tui.settings.load import load; from smith_tui.settings.places import Places;"
-        "load(Places.of(pathlib.Path.cwd()), {}); print(*{'pydantic', 'tomllib', 'tomlkit'} & set(sys.modules))"
+        "import sys, pathlib; from smith_tui.settings.load import load; from smith_tui.settings.paths import Paths;"
+        "load(Paths.of(pathlib.Path.cwd()), {}); print(*{'pydantic', 'tomllib', 'tomlkit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=project).strip() == b""
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
-def test_encoding_and_line_ends_change_nothing_and_stay(places, config, encoding, line_end):
+def test_encoding_and_line_ends_change_nothing_and_stay(paths, config, encoding, line_end):
     config.write_bytes(data := SAMPLE.replace("\n", line_end).encode(encoding))
-    settings = load(places, {}).settings
+    settings = load(paths, {}).settings
     assert settings.permissions.deny == ("read(.env)", "bash(rm *)")
     assert settings.providers["office"].headers == {"X-Team": "café"}
     assert config.read_bytes() == data
 
 
-def test_each_layer_overrides_the_one_before(places, config, project_config, monkeypatch):
+def test_each_layer_overrides_the_one_before(paths, config, project_config, monkeypatch):
     config.write_text('theme = "user"\nmodel = "user"\ndialect = "user"\nbase_url = "user"')
     project_config.write_text('model = "project"\ndialect = "project"\nbase_url = "project"')
-    trust(places, load(places, {}).untrusted)
+    trust(paths, load(paths, {}).untrusted)
     for name, value in {"DIALECT": "variable", "BASE_URL": "variable", "THEME": ""}.items():
         monkeypatch.setenv(f"SMITH_{name}", value)
-    found = load(places, {"base_url": "flag", "model": None}).settings
+    found = load(paths, {"base_url": "flag", "model": None}).settings
     assert (found.theme, found.model, found.dialect, found.base_url) == ("user", "project", "variable", "flag")
 
 
-def test_tables_merge_and_a_project_cannot_drop_deny_rules(places, config, project_config):
+def test_tables_merge_and_a_project_cannot_drop_deny_rules(paths, config, project_config):
     config.write_text(SAMPLE)
     project_config.write_text('permissions = {deny = [], allow = ["edit(*)"]}\nproviders.office.model = "small"')
-    trust(places, load(places, {}).untrusted)
-    settings = load(places, {"plugins": ("web", "todo")}).settings
+    trust(paths, load(paths, {}).untrusted)
+    settings = load(paths, {"plugins": ("web", "todo")}).settings
     assert settings.permissions.deny == ("read(.env)", "bash(rm *)")
     assert settings.permissions.allow == ("bash(git status)", "bash(pytest *)", "edit(*)")
     assert (settings.providers["office"].wire, settings.providers["office"].model) == ("openai-chat", "small")
     assert settings.plugins == ("todo", "web")
 
 
-def test_another_provider_drops_what_belonged_to_the_first(places, config):
+def test_another_provider_drops_what_belonged_to_the_first(paths, config):
     config.write_text('provider = "a"\nmodel = "m"\nbase_url = "u"\ncontext_window = 9')
-    other = load(places, {"provider": "b"}).settings
+    other = load(paths, {"provider": "b"}).settings
     assert (other.model, other.base_url, other.context_window) == ("", "", None)
-    assert load(places, {"provider": "a"}).settings.model == "m"
+    assert load(paths, {"provider": "a"}).settings.model == "m"
 
 
-def test_variables_are_converted_and_checked(places, monkeypatch):
+def test_variables_are_converted_and_checked(paths, monkeypatch):
     for name, value in {"CONTEXT_WINDOW": "8192", "NOTIFY": "off", "TOOLS": "read, ls", "IDLE_TIMEOUT": "1.5"}.items():
         monkeypatch.setenv(f"SMITH_{name}", value)
-    found = load(places, {}).settings
+    found = load(paths, {}).settings
     assert (found.context_window, found.notify, found.tools, found.idle_timeout) == (8192, False, ("read", "ls"), 1.5)
-    assert refusal(places, context_window=0).startswith("--context-window: ")
+    assert refusal(paths, context_window=0).startswith("--context-window: ")
     monkeypatch.setenv("SMITH_MODE", "yolo")
-    assert refusal(places).startswith('SMITH_MODE: "mode" must be one of "ask"')
+    assert refusal(paths).startswith('SMITH_MODE: "mode" must be one of "ask"')
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,9 @@ def test_variables_are_converted_and_checked(places, monkeypatch):
         ('version = "1"', 1, "must be 1"),
     ],
 )
-def test_mistake_names_the_file_the_line_and_the_fix(places, config, text, line, said):
+def test_mistake_names_the_file_the_line_and_the_fix(paths, config, text, line, said):
     config.write_text(text)
-    message = refusal(places)
+    message = refusal(paths)
     assert message.startswith(f"{config}, line {line}: ")
     assert said in message
     assert "hunter2" not in message
@@ -138,17 +138,17 @@ def test_mistake_names_the_file_the_line_and_the_fix(places, config, text, line,
         (lambda path: path.write_text("a = " + "[" * 5000), "nested too deeply"),
     ],
 )
-def test_unreadable_file_stops_the_start(places, config, make, said):
+def test_unreadable_file_stops_the_start(paths, config, make, said):
     make(config)
-    assert str(config) in refusal(places)
-    assert said in refusal(places)
+    assert str(config) in refusal(paths)
+    assert said in refusal(paths)
 
 
 @given(st.integers(0, len(SAMPLE)), st.integers(0, 20), st.binary(max_size=4))
-def test_any_damage_loads_or_names_the_file(places, config, start, length, junk):
+def test_any_damage_loads_or_names_the_file(paths, config, start, length, junk):
     data = SAMPLE.encode()
     config.write_bytes(data[:start] + junk + data[start + length :])
     try:
-        load(places, {})
+        load(paths, {})
     except SettingsError:
-        assert refusal(places).startswith(str(config))
+        assert refusal(paths).startswith(str(config))

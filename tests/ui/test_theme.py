@@ -6,9 +6,9 @@ from rich.color import ColorSystem
 
 from rig.terminal import Terminal
 from smith_tui.model.errors import SmithError
-from smith_tui.ui.roles import COLORS, ROLES
-from smith_tui.ui.theme import load_theme, theme_names
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
+from smith_tui.ui.theme.theme import load_theme, theme_names
+from smith_tui.ui.theme.tokens import COLORS, ROLES
 
 PAINTED = [name for name in theme_names() if name != "terminal"]
 SYNTAX = ["text", "keyword", "string", "number", "function", "type", "comment"]
@@ -84,7 +84,9 @@ def test_no_color_leaves_marks_that_can_be_told_apart(monkeypatch):
     ],
 )
 def test_the_theme_is_fitted_to_the_terminal(home, environment, ground):
-    script = "from smith_tui.ui.themed import ThemedApp; print('is', ThemedApp().looks.colors['background']); input()"
+    script = (
+        "from smith_tui.ui.theme.app import ThemedApp; print('is', ThemedApp().looks.colors['background']); input()"
+    )
     with Terminal([sys.executable, "-c", script], home, {"HOME": str(home), **environment}) as terminal:
         terminal.wait_for(f"is {ground}", timeout=60)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.decisions import Proposal
 from smith_tui.model.errors import ToolError
-from smith_tui.ui.review.review import Review
+from smith_tui.ui.review.state.review import Review
 from smith_tui.workspace import lines
 from smith_tui.workspace.diff import differences, summarize
 from smith_tui.workspace.editing.file import File

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from smith_tui.cli.tour.script import MODEL, PROMPT, setup
 from smith_tui.settings.load import load
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 from smith_tui.ui.launch import Launch
 
 _CART = '''\
@@ -71,14 +71,14 @@ def tour(theme: str | None) -> Iterator[Launch]:
     """Settings, conversations and undo history are temporary too, so the tour leaves nothing behind."""
     with tempfile.TemporaryDirectory(prefix="smith-tour-", ignore_cleanup_errors=True) as temporary:
         root = Path(temporary).resolve()
-        places = Places(root / "shop", root / "config", root / "data", root / "state")
-        places.folder.mkdir()
+        paths = Paths(root / "shop", root / "config", root / "data", root / "state")
+        paths.folder.mkdir()
         for name, text in FILES.items():
-            (places.folder / name).write_text(text)
+            (paths.folder / name).write_text(text)
         flags = {"provider": "tour", "model": MODEL, "mode": "ask", "dialect": "pi", "theme": theme}
         path = os.environ.get("PATH", os.defpath)
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{path}"  # so that `python3` is there
         try:
-            yield Launch(places, load(places, flags), flags, PROMPT, plugins={"tour": setup})
+            yield Launch(paths, load(paths, flags), flags, PROMPT, plugins={"tour": setup})
         finally:
             os.environ["PATH"] = path

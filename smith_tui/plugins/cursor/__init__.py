@@ -5,7 +5,7 @@ import asyncio
 from smith_tui.api import Smith
 from smith_tui.plugins._table import Table
 from smith_tui.plugins.cursor.editing import delete_file, sketch_tools
-from smith_tui.plugins.cursor.history import diff_history_tool
+from smith_tui.plugins.cursor.last_edits import diff_history_tool
 from smith_tui.plugins.cursor.reading import file_search_tool, grep_search, list_dir, read_file
 from smith_tui.plugins.cursor.rules import fetch_rules_tool, prompt_of, read_rules
 from smith_tui.plugins.cursor.terminal import Terminal

@@ -50,9 +50,7 @@ class ClaudeLspArguments(Arguments):
 
 def lsp_tools(servers: Sequence[Server], smith: Smith) -> tuple[Tool, Tool]:
     extensions = " ".join(dict.fromkeys(each for server in servers for each in server.extensions))
-    description = (
-        f"Ask a language server about a name in the code. Places are path:line:column. For {extensions} files."
-    )
+    description = f"Ask a language server about a name in the code. Paths are path:line:column. For {extensions} files."
 
     @tool("lsp", description, subject=_subject)
     async def plain(arguments: LspArguments, files: FileView) -> Answer:

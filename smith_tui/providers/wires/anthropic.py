@@ -17,12 +17,12 @@ from smith_tui.model.messages import (
     UserMessage,
 )
 from smith_tui.model.requests import ModelInfo, Request, ThinkingLevel
-from smith_tui.providers import history
+from smith_tui.providers import message_conversion
 from smith_tui.providers.catalogue import version
-from smith_tui.providers.draft import Draft, Part
+from smith_tui.providers.credentials import Key
 from smith_tui.providers.failures import Failure
 from smith_tui.providers.fields import count, json_text, record, records, text
-from smith_tui.providers.keys import Key
+from smith_tui.providers.partial_reply import Draft, Part
 from smith_tui.providers.thinking import BUDGETS, nearest
 from smith_tui.providers.wires.formats import Post, Target, bearer
 
@@ -116,7 +116,7 @@ def _messages(messages: Iterable[Message]) -> list[Json]:
 def _blocks(message: Message) -> Iterator[Json]:
     match message:
         case UserMessage():
-            yield from map(_content, history.content(message))
+            yield from map(_content, message_conversion.content(message))
         case ToolResult(is_error=True):
             yield {"type": "tool_result", "tool_use_id": message.call_id, "content": message.text, "is_error": True}
             yield from map(_content, message.images)  # an error result may hold only text
@@ -133,7 +133,12 @@ def _blocks(message: Message) -> Iterator[Json]:
                     case Thinking(replay={"signature": signature}):
                         yield {"type": "thinking", "thinking": part.text, "signature": signature}
                     case ToolCall():
-                        yield {"type": "tool_use", "id": part.id, "name": part.name, "input": history.arguments(part)}
+                        yield {
+                            "type": "tool_use",
+                            "id": part.id,
+                            "name": part.name,
+                            "input": message_conversion.arguments(part),
+                        }
 
 
 def _content(part: Text | Image) -> Json:

@@ -15,7 +15,7 @@ from smith_tui.model.messages import (
     UserMessage,
 )
 from smith_tui.model.requests import Request
-from smith_tui.providers import history
+from smith_tui.providers import message_conversion
 from smith_tui.providers.catalogue import version
 from smith_tui.providers.thinking import effort, nearest, openai_effort
 from smith_tui.providers.wires.chat_reader import ChatReader
@@ -89,11 +89,11 @@ def _messages(messages: Iterable[Message], kind: str) -> list[Json]:
             case ToolResult():
                 turns.append({"role": "tool", "tool_call_id": message.call_id, "content": message.text})
             case UserMessage() if last_role == "user" and kind in _ROLES_MUST_ALTERNATE:
-                turns[-1]["content"] += history.content(message)
+                turns[-1]["content"] += message_conversion.content(message)
             case UserMessage():
                 if last_role == "tool" and kind == "mistral":
                     turns.append({"role": "assistant", "content": "I have the results."})
-                turns.append({"role": "user", "content": history.content(message)})
+                turns.append({"role": "user", "content": message_conversion.content(message)})
     for turn in turns:
         if turn["role"] == "user":
             turn["content"] = _content(turn["content"])
@@ -120,7 +120,7 @@ def _content(parts: list[Text | Image]) -> str | list[Json]:
     return [
         {"type": "text", "text": part.text}
         if isinstance(part, Text)
-        else {"type": "image_url", "image_url": {"url": history.data_url(part)}}
+        else {"type": "image_url", "image_url": {"url": message_conversion.data_url(part)}}
         for part in parts
     ]
 
@@ -147,7 +147,7 @@ def _assistant(message: AssistantMessage, kind: str) -> Json:
 
 
 def _call(call: ToolCall) -> Json:
-    function = {"name": call.name, "arguments": history.arguments_text(call)}
+    function = {"name": call.name, "arguments": message_conversion.arguments_text(call)}
     return {"id": call.id, "type": "function", "function": function, **(call.replay or {})}
 
 

@@ -1,9 +1,9 @@
 """Reading Chat Completions, in every server's variant at once."""
 
 from smith_tui.model.messages import Json, Stop
-from smith_tui.providers.draft import Draft, Part
 from smith_tui.providers.failures import Failure, reported
 from smith_tui.providers.fields import count, json_text, parse, record, records, text
+from smith_tui.providers.partial_reply import Draft, Part
 from smith_tui.providers.wires.formats import usage_within
 
 _STOPS: dict[str, Stop] = {"length": "length", "model_length": "length", "content_filter": "refusal"}

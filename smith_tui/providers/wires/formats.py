@@ -12,8 +12,8 @@ from pydantic_core import to_json
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Json, Usage, whole_characters
 from smith_tui.model.requests import ModelInfo, Request, Wire
-from smith_tui.providers.draft import Draft
-from smith_tui.providers.keys import Key
+from smith_tui.providers.credentials import Key
+from smith_tui.providers.partial_reply import Draft
 
 FOREIGN_SIGNATURE = "skip_thought_signature_validator"
 """Google's stand-in for the signature of a call that another model made."""

@@ -17,12 +17,12 @@ from smith_tui.model.messages import (
     UserMessage,
 )
 from smith_tui.model.requests import Request, ThinkingLevel
-from smith_tui.providers import history
+from smith_tui.providers import message_conversion
 from smith_tui.providers.catalogue import version
-from smith_tui.providers.draft import Draft, Kind, Part
+from smith_tui.providers.credentials import Key
 from smith_tui.providers.failures import Failure
 from smith_tui.providers.fields import count, json_text, record, records, text
-from smith_tui.providers.keys import Key
+from smith_tui.providers.partial_reply import Draft, Kind, Part
 from smith_tui.providers.thinking import BUDGETS, nearest
 from smith_tui.providers.wires.formats import FOREIGN_SIGNATURE, Post, Target, usage_within
 
@@ -88,7 +88,7 @@ def _contents(messages: Iterable[Message], modern: bool) -> list[Json]:
                 turns.append({"role": "model", "parts": _model_parts(message, modern)})
                 responses = []
             case UserMessage():
-                turns.append({"role": "user", "parts": list(map(_content, history.content(message)))})
+                turns.append({"role": "user", "parts": list(map(_content, message_conversion.content(message)))})
             case ToolResult():
                 if not responses:
                     turns.append({"role": "user", "parts": responses})
@@ -117,7 +117,11 @@ def _model_parts(message: AssistantMessage, modern: bool) -> list[Json]:
             case Thinking() if part.replay:
                 parts.append({"text": part.text, "thought": True, **part.replay})
             case ToolCall():
-                call = {"name": part.name, "args": history.arguments(part), **({"id": part.id} if modern else {})}
+                call = {
+                    "name": part.name,
+                    "args": message_conversion.arguments(part),
+                    **({"id": part.id} if modern else {}),
+                }
                 signature = {"thoughtSignature": FOREIGN_SIGNATURE} if unsigned else part.replay or {}
                 parts.append({"functionCall": call, **signature})
     return parts

@@ -15,11 +15,11 @@ from smith_tui.model.messages import (
     UserMessage,
 )
 from smith_tui.model.requests import Request, ToolSpec
-from smith_tui.providers import history
+from smith_tui.providers import message_conversion
 from smith_tui.providers.catalogue import version
-from smith_tui.providers.draft import Draft, Part
 from smith_tui.providers.failures import reported
 from smith_tui.providers.fields import count, json_text, record, records, text
+from smith_tui.providers.partial_reply import Draft, Part
 from smith_tui.providers.thinking import openai_effort
 from smith_tui.providers.wires.formats import Post, Target, bearer, usage_within
 
@@ -68,7 +68,11 @@ def _items(messages: Iterable[Message]) -> Iterator[Json]:
     for message in messages:
         match message:
             case UserMessage():
-                yield {"type": "message", "role": "user", "content": list(map(_content, history.content(message)))}
+                yield {
+                    "type": "message",
+                    "role": "user",
+                    "content": list(map(_content, message_conversion.content(message))),
+                }
             case AssistantMessage():
                 custom.update(call.id for call in message.calls if call.freeform)
                 yield from _output(message)
@@ -102,13 +106,13 @@ def _output(message: AssistantMessage) -> Iterator[Json]:
                     item.pop("status", None)  # a custom call comes with one, but as input it has no such field
                     yield item | {"type": "custom_tool_call", "input": part.arguments}
                 else:
-                    yield item | {"type": "function_call", "arguments": history.arguments_text(part)}
+                    yield item | {"type": "function_call", "arguments": message_conversion.arguments_text(part)}
 
 
 def _content(part: Text | Image) -> Json:
     if isinstance(part, Text):
         return {"type": "input_text", "text": part.text}
-    return {"type": "input_image", "image_url": history.data_url(part), "detail": "auto"}
+    return {"type": "input_image", "image_url": message_conversion.data_url(part), "detail": "auto"}
 
 
 def reader(draft: Draft) -> "_Reader":

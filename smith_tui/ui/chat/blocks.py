@@ -9,7 +9,7 @@ from rich.style import Style
 
 from smith_tui.model.frozen import frozen
 from smith_tui.ui.drawing.safe import visible
-from smith_tui.ui.theme import Theme
+from smith_tui.ui.theme.theme import Theme
 
 Fit = Literal["words", "code", "clip"]
 """How a long line is fitted: wrapped between words, wrapped anywhere, or cut to one row."""

@@ -10,7 +10,7 @@ from smith_tui.ui.chat.layout import Place
 from smith_tui.ui.chat.rows import MARGIN, Row
 from smith_tui.ui.chat.search import Search
 from smith_tui.ui.chat.selection import Selection
-from smith_tui.ui.theme import Theme
+from smith_tui.ui.theme.theme import Theme
 
 MORE_BELOW = " ↓ more below "
 

@@ -23,7 +23,7 @@ from smith_tui.ui.chat.search import Matches, Search
 from smith_tui.ui.chat.selection import Selection
 from smith_tui.ui.chat.viewport import Viewport
 from smith_tui.ui.drawing.lines import LineView
-from smith_tui.ui.theme import DEFAULT, load_theme
+from smith_tui.ui.theme.theme import DEFAULT, load_theme
 
 if TYPE_CHECKING:
     from smith_tui.model.events import Event, Saved

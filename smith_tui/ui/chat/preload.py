@@ -5,7 +5,7 @@ from pathlib import Path
 from smith_tui.model.events import TextDelta
 from smith_tui.ui.chat.blocks import Page
 from smith_tui.ui.chat.transcript import Transcript
-from smith_tui.ui.theme import Theme
+from smith_tui.ui.theme.theme import Theme
 
 
 def preload(theme: Theme) -> None:

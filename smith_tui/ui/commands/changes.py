@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
-from smith_tui.agent import feedback
+from smith_tui.gate import feedback
 from smith_tui.model.decisions import Decision
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Landed, UserSaid
@@ -76,7 +76,7 @@ async def rewind(desk: "Desk", arguments: str) -> None:
 
 async def _sending_remarks(desk: "Desk", review: Awaitable[Decision]) -> None:
     """Comments made in such a review become the user's next message."""
-    if remarks := feedback.on_remarks(await review, desk.places.folder):
+    if remarks := feedback.on_remarks(await review, desk.paths.folder):
         desk.agent.send(
             UserSaid(UserMessage(remarks.replace("The user's comments:", "My comments on the changes:", 1)))
         )

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from smith_tui.agent import archive
-from smith_tui.agent.archive import Listing
+from smith_tui.conversation import archive
+from smith_tui.conversation.archive import Listing
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Named, Notice
 from smith_tui.model.messages import whole_characters
@@ -31,10 +31,10 @@ async def new(desk: "Desk", arguments: str) -> None:
 
 async def resume(desk: "Desk", wanted: str) -> None:
     desk.agent.require_rest()
-    path = await asyncio.to_thread(archive.find, desk.places, wanted) if wanted else await _pick(desk)
+    path = await asyncio.to_thread(archive.find, desk.paths, wanted) if wanted else await _pick(desk)
     if path and path.stem != desk.conversation.id:
         desk.agent.require_rest()
-        await desk.assistant.resume(await asyncio.to_thread(archive.open_saved, desk.places, path))
+        await desk.assistant.resume(await asyncio.to_thread(archive.open_saved, desk.paths, path))
 
 
 async def name(desk: "Desk", text: str) -> None:
@@ -50,7 +50,7 @@ async def fork(desk: "Desk", text: str) -> None:
     if not conversation.turns:
         raise SmithError("There is nothing to fork yet.")
     original, title, entries = conversation.id, conversation.name, list(conversation.entries)
-    desk.assistant.open(archive.Opened(await asyncio.to_thread(archive.fork, desk.places, entries), entries))
+    desk.assistant.open(archive.Opened(await asyncio.to_thread(archive.fork, desk.paths, entries), entries))
     await name(desk, text or f"{title or conversation.turns[0][1].message.text[:60]} (fork)")
     conversation.emit(Notice(f"This is now a copy. The original is {original}."))
 
@@ -88,7 +88,7 @@ async def _saved(desk: "Desk") -> AsyncIterator[Sequence[Choice[Listing]]]:
         when = "open now" if listing.path.stem == desk.conversation.id else _age(listing.modified)
         return Choice(listing, listing.title, when, "\n".join([listing.path.stem, *listing.said]))
 
-    choices = map(choice, archive.listings(desk.places))
+    choices = map(choice, archive.listings(desk.paths))
     while batch := await asyncio.to_thread(lambda: list(itertools.islice(choices, _BATCH))):
         yield batch
 

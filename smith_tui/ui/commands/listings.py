@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from smith_tui.agent.loading import DIALECTS, bundled_names
 from smith_tui.model.events import Told
+from smith_tui.plugin_host.loading import DIALECTS, bundled_names
 from smith_tui.ui.bars.status import cost_words
 from smith_tui.ui.commands.palette import code, plain
 from smith_tui.ui.dialogs.choices import Choice, Choices

@@ -35,11 +35,11 @@ async def model(desk: "Desk", wanted: str) -> None:
     if isinstance(target, str):
         chosen = assistant.find_model(target)
     else:
-        chosen = assistant.switchboard.choose(target[0], target[1].id)
+        chosen = assistant.registry.choose(target[0], target[1].id)
         chosen.window = chosen.window or target[1].context_window
     await _switch(desk, chosen)
     if keep:
-        await asyncio.to_thread(save, desk.places, provider=chosen.origin.provider, model=chosen.id)
+        await asyncio.to_thread(save, desk.paths, provider=chosen.origin.provider, model=chosen.id)
 
 
 async def thinking(desk: "Desk", wanted: str) -> None:
@@ -57,7 +57,7 @@ async def thinking(desk: "Desk", wanted: str) -> None:
     desk.agent.model.thinking = levels[wanted]
     desk.show_status()
     if keep:
-        await asyncio.to_thread(save, desk.places, thinking=levels[wanted])
+        await asyncio.to_thread(save, desk.paths, thinking=levels[wanted])
 
 
 async def _switch(desk: "Desk", chosen: Model) -> None:
@@ -70,7 +70,7 @@ async def _switch(desk: "Desk", chosen: Model) -> None:
 
 
 def _picker(desk: "Desk") -> Picker[Target]:
-    switchboard, current = desk.assistant.switchboard, desk.agent.model
+    registry, current = desk.assistant.registry, desk.agent.model
     seen: set[tuple[str, str]] = set()
 
     def choices_of(provider: str, models: Iterable[ModelInfo]) -> list[Choice[Target]]:
@@ -80,14 +80,14 @@ def _picker(desk: "Desk") -> Picker[Target]:
 
     async def listed(provider: str) -> list[Choice[Target]]:
         try:
-            return choices_of(provider, await switchboard.connect(provider).models())
+            return choices_of(provider, await registry.connect(provider).models())
         except SmithError as error:
             desk.app.notify(f"{provider} did not list its models. {error}")
             return []
 
     async def served() -> AsyncIterator[Sequence[Choice[Target]]]:
         """A provider that merely has a key in the environment is not contacted."""
-        asked = {current.origin.provider, *switchboard.configured()} - {""}
+        asked = {current.origin.provider, *registry.configured()} - {""}
         tasks = [asyncio.create_task(listed(provider)) for provider in asked]
         try:
             for listing in asyncio.as_completed(tasks):
@@ -97,7 +97,7 @@ def _picker(desk: "Desk") -> Picker[Target]:
                 task.cancel()
 
     choices = choices_of(current.origin.provider, [ModelInfo(current.id, current.window)])
-    for provider in switchboard.hosted():
+    for provider in registry.hosted():
         choices += choices_of(provider, known_models(provider))
     choices.append(Choice(None, "Another provider…", "add a key or a local server"))
     everything = Choices(choices, typed=lambda text: Choice[Target](text, text, "use this id, or provider/id"))

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from smith_tui.ui import keys
-from smith_tui.ui.composer.keys import COMPOSER_KEYS, Shortcut, actions_by_key
+from smith_tui.ui.composer.shortcuts import COMPOSER_KEYS, Shortcut, actions_by_key
 from smith_tui.ui.dialogs.choices import Choice, Choices
 from smith_tui.ui.dialogs.picker import Picker
-from smith_tui.ui.review.keys import REVIEW_KEYS
+from smith_tui.ui.review.state.shortcuts import REVIEW_KEYS
 
 if TYPE_CHECKING:
     from smith_tui.ui.desk import Desk

@@ -10,7 +10,7 @@ from smith_tui.model.paths import at_home
 from smith_tui.model.requests import Endpoint
 from smith_tui.providers.client import Client
 from smith_tui.providers.presets import PRESETS
-from smith_tui.settings.keys import store_key
+from smith_tui.settings.stored_keys import store_key
 from smith_tui.settings.write import save
 from smith_tui.ui.dialogs.choices import Choice, Choices
 from smith_tui.ui.dialogs.picker import Picker
@@ -42,12 +42,12 @@ async def set_up(desk: "Desk", first: bool) -> None:
 
 
 async def _add_key(desk: "Desk", preset: Endpoint) -> bool:
-    kept = at_home(desk.places.config / "keys.json")
+    kept = at_home(desk.paths.config / "keys.json")
     about = f"It is kept in {kept}, which only you can read. Setting {preset.key_variables[0]} does the same."
     problem = ""
     while key := await desk.ask(Question(f"Paste your {preset.name} key\n{about}\n{problem}".strip(), secret=True)):
         try:
-            await asyncio.to_thread(store_key, desk.places, preset.name, key)
+            await asyncio.to_thread(store_key, desk.paths, preset.name, key)
         except SmithError as error:
             problem = str(error)
         else:
@@ -83,18 +83,18 @@ async def _add_server(desk: "Desk", preset: Endpoint) -> bool:
 
 
 async def _adopt(desk: "Desk", provider: str, model: str, base_url: str) -> None:
-    switchboard = desk.assistant.switchboard
-    switchboard.settings = replace(
-        switchboard.settings, provider=provider, model=model, base_url=base_url, context_window=None
+    registry = desk.assistant.registry
+    registry.settings = replace(
+        registry.settings, provider=provider, model=model, base_url=base_url, context_window=None
     )
-    chosen = switchboard.choose(provider, model)
+    chosen = registry.choose(provider, model)
     chosen.discover = chosen.discover or bool(base_url)
     await desk.assistant.use(chosen)
     desk.show_status()
     try:
-        await asyncio.to_thread(save, desk.places, provider=provider, model=model or None, base_url=base_url or None)
+        await asyncio.to_thread(save, desk.paths, provider=provider, model=model or None, base_url=base_url or None)
     except SmithError as error:
         desk.assistant.warn(f"This choice holds only until Smith quits. {error}")
     else:
-        path = at_home(desk.places.config / "config.toml")
+        path = at_home(desk.paths.config / "config.toml")
         desk.conversation.emit(Notice(f"Smith now uses {chosen.id}, of {provider}. That is saved in {path}."))

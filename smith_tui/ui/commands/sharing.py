@@ -36,7 +36,7 @@ async def copy(desk: "Desk", which: str) -> None:
 
 
 async def export(desk: "Desk", name: str) -> None:
-    conversation, folder = desk.conversation, desk.places.folder
+    conversation, folder = desk.conversation, desk.paths.folder
     if not conversation.turns:
         raise SmithError("There is nothing to export yet.")
     usual = f"smith-{conversation.id}"
@@ -49,7 +49,7 @@ async def export(desk: "Desk", name: str) -> None:
     entries, hides = list(conversation.branch), desk.assistant.gate.permissions.hides
 
     def write() -> Path:
-        from smith_tui.agent.redaction import redacted
+        from smith_tui.conversation.redaction import redacted
         from smith_tui.ui.export.html import to_html
         from smith_tui.ui.export.markdown import to_markdown
 

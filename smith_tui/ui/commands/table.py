@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from smith_tui.assembly import Assistant
+from smith_tui.assistant.assistant import Assistant
 from smith_tui.model.errors import SmithError
 from smith_tui.ui.commands import changes, conversations, listings, models, palette, rules, sharing, themes
 

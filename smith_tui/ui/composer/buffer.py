@@ -73,7 +73,7 @@ class Buffer:
         self.cursor = self._outside_chips(offset, forward=offset > self.cursor)
         self._typed_to = self._cut_at = None
 
-    # Places, seen from the cursor
+    # Paths, seen from the cursor
 
     def left(self) -> int:
         return self._outside_chips(graphemes.before(self.text, self.cursor), forward=False)

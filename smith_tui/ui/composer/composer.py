@@ -17,11 +17,11 @@ from smith_tui.ui.composer import images
 from smith_tui.ui.composer.buffer import Buffer
 from smith_tui.ui.composer.chips import Chips, Pasted
 from smith_tui.ui.composer.completion import Commands, Completion
-from smith_tui.ui.composer.earlier import Earlier
 from smith_tui.ui.composer.editor import Editor
-from smith_tui.ui.composer.keys import COMPOSER_KEYS
+from smith_tui.ui.composer.history_browser import Earlier
 from smith_tui.ui.composer.menu import Menu
 from smith_tui.ui.composer.search import Search
+from smith_tui.ui.composer.shortcuts import COMPOSER_KEYS
 from smith_tui.ui.terminal.clipboard import read_image
 from smith_tui.ui.terminal.external_editor import edit_text
 

@@ -16,8 +16,8 @@ from textual.message import Message
 from textual.strip import Strip
 
 from smith_tui.ui.composer.buffer import Buffer
-from smith_tui.ui.composer.keys import EDITOR_KEYS, Shortcut, actions_by_key
 from smith_tui.ui.composer.rows import Rows
+from smith_tui.ui.composer.shortcuts import EDITOR_KEYS, Shortcut, actions_by_key
 from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import mark, shorten

@@ -10,7 +10,7 @@ from textual.strip import Strip
 from smith_tui.model.frozen import frozen
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
-from smith_tui.ui.theme import Theme
+from smith_tui.ui.theme.theme import Theme
 
 _MAX_ROWS = 8
 

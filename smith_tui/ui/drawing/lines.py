@@ -10,10 +10,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from smith_tui.ui.textual_private import send_rows
-from smith_tui.ui.theme import Theme
+from smith_tui.ui.theme.theme import Theme
 
 if TYPE_CHECKING:
-    from smith_tui.ui.themed import ThemedApp
+    from smith_tui.ui.theme.app import ThemedApp
 
 _WHEEL_ROWS = 3
 

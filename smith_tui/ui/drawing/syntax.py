@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
-from smith_tui.ui.theme import Theme
+from smith_tui.ui.theme.theme import Theme
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -20,10 +20,10 @@ from smith_tui.ui.chat.entries.call import STATES
 from smith_tui.ui.chat.markdown.code import language_in
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.syntax import highlight
-from smith_tui.ui.export.harmless import as_text, parse
-from smith_tui.ui.export.story import Answer, Aside, Call, Part, Remark, byline, story
-from smith_tui.ui.roles import COLORS
-from smith_tui.ui.theme import DEFAULT, Theme, load_theme
+from smith_tui.ui.export.outline import Answer, Aside, Call, Part, Remark, byline, story
+from smith_tui.ui.export.sanitize import as_text, parse
+from smith_tui.ui.theme.theme import DEFAULT, Theme, load_theme
+from smith_tui.ui.theme.tokens import COLORS
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
 _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]*")

@@ -9,8 +9,8 @@ from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import besides_files
 from smith_tui.ui.chat.entries import changes
 from smith_tui.ui.drawing.safe import one_line
+from smith_tui.ui.export.outline import Answer, Aside, Call, Part, Remark, byline, story
 from smith_tui.ui.export.rewrite import fence, rewrite, words
-from smith_tui.ui.export.story import Answer, Aside, Call, Part, Remark, byline, story
 
 _SUBJECT_WIDTH = 100
 

@@ -6,7 +6,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from smith_tui.ui.chat.markdown.code import language_in
 from smith_tui.ui.drawing.safe import one_line
-from smith_tui.ui.export.harmless import as_text, parse
+from smith_tui.ui.export.sanitize import as_text, parse
 
 _MARKS = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|!\Z")
 _STARTS_A_BLOCK = re.compile(r"^ *(\d*)([#>+=:-]|(?<=\d)[.)])", re.MULTILINE)

@@ -18,10 +18,10 @@ from trial import MB, Trial, ms
 
 from rig.scripted_model import Reply
 from rig.smith import COMMAND, bash, call, edit, numbered
-from smith_tui.agent.log import Log
+from smith_tui.conversation.log import Log
 from smith_tui.model.events import Entry, Replied, UserSaid
 from smith_tui.model.messages import AssistantMessage, Origin, Text, UserMessage
-from smith_tui.settings.places import Places
+from smith_tui.settings.paths import Paths
 
 PATIENCE = 600
 END = "FINIS0"
@@ -61,8 +61,8 @@ def turn(trial, *replies, prompt="go"):
 
 def save(trial, turns, prompt="question"):
     os.environ["HOME"] = str(trial.place.home)
-    places = Places.of(trial.place.project)
-    log, entries = Log.new(places.conversations, places.folder), []
+    paths = Paths.of(trial.place.project)
+    log, entries = Log.new(paths.conversations, paths.folder), []
     for number in range(turns):
         answer = AssistantMessage((Text(markdown(2000, f"LAST{turns - number}X")),), Origin("", "", ""))
         for event in (UserSaid(UserMessage(prompt)), Replied(answer)):

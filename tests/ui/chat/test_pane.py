@@ -12,7 +12,7 @@ from smith_tui.model.messages import Thinking, ToolCall
 from smith_tui.ui.chat import layout, pane
 from smith_tui.ui.chat.preload import preload
 from smith_tui.ui.composer.composer import Composer
-from smith_tui.ui.theme import load_theme
+from smith_tui.ui.theme.theme import load_theme
 
 
 def turns(count):
@@ -263,7 +263,7 @@ async def test_another_theme_restyles_what_is_drawn():
 
 
 def test_the_pane_imports_nothing_that_the_first_paint_can_do_without():
-    script = "import sys, smith_tui.ui.chat.pane, smith_tui.ui.themed; print(*sys.modules)"
+    script = "import sys, smith_tui.ui.chat.pane, smith_tui.ui.theme.app; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"markdown_it", "pygments.lexers.python", "rapidfuzz", "pydantic", "smith_tui.model.events"} & set(
         modules

@@ -1,7 +1,7 @@
 import pytest
 
 from rig.chat import FOLDER, drawn, ended, laid_out, replied, said, strips
-from smith_tui.agent import feedback
+from smith_tui.gate import feedback
 from smith_tui.model import events
 from smith_tui.model.changes import FileRecord
 from smith_tui.model.decisions import Comment, Decision

@@ -7,7 +7,7 @@ from textual import events
 from smith_tui.ui.composer import file_index
 from smith_tui.ui.composer.composer import Composer
 from smith_tui.ui.terminal.input import InputReader
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
 
 COMMANDS = [("model", "Choose a [/x] model"), ("mode", "Choose what asks"), ("undo", "Take back a turn")]
 UP, DOWN, ESCAPE, CTRL_R, CTRL_G, CTRL_V = "\x1b[A", "\x1b[B", "\x1b[27u", "\x12", "\x07", "\x16"

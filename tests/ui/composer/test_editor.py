@@ -3,7 +3,7 @@ from textual import events
 
 from smith_tui.ui.composer.editor import Editor
 from smith_tui.ui.terminal.input import MAX_PASTE
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
 
 
 class Host(ThemedApp):

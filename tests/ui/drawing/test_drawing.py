@@ -15,8 +15,8 @@ from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line, visible
 from smith_tui.ui.drawing.syntax import highlight, language_of
 from smith_tui.ui.drawing.wrap import mark, plain, shorten, wrap
-from smith_tui.ui.theme import load_theme
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
+from smith_tui.ui.theme.theme import load_theme
 
 THEME = load_theme("smith-dark")
 

@@ -9,9 +9,9 @@ from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.decisions import Proposal
 from smith_tui.ui.bars.hints import HintLine
 from smith_tui.ui.composer.composer import Composer
-from smith_tui.ui.review.pane import ReviewPane
+from smith_tui.ui.review.widgets.pane import ReviewPane
 from smith_tui.ui.terminal.input import InputReader
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
 
 FOLDER = Path("/project")
 ESCAPE = "\x1b[27u"

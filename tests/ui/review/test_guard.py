@@ -2,8 +2,8 @@
 
 import pytest
 
-from smith_tui.ui.review.guard import Act, Guard, Stroke, Typed
-from smith_tui.ui.review.keys import Keymap
+from smith_tui.ui.review.state.shortcuts import Keymap
+from smith_tui.ui.review.state.typing_guard import Act, Guard, Stroke, Typed
 
 KEYS = Keymap({})
 

@@ -8,8 +8,8 @@ import pytest
 
 from smith_tui.model.decisions import Comment, Document, Proposal
 from smith_tui.model.errors import SmithError
-from smith_tui.ui.review.review import Review, Spot
-from smith_tui.ui.review.rows import Rows
+from smith_tui.ui.review.state.review import Review, Spot
+from smith_tui.ui.review.state.rows import Rows
 from ui.review.host import FOLDER, change, changes, rows, state
 
 ENCODINGS = [

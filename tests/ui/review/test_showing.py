@@ -11,11 +11,11 @@ from smith_tui.model.changes import FileState
 from smith_tui.model.decisions import Document, Proposal, Read
 from smith_tui.ui.drawing.wrap import plain
 from smith_tui.ui.review.actions.table import perform, submit
-from smith_tui.ui.review.frame import draw_frame
-from smith_tui.ui.review.keys import REVIEW_KEYS, Keymap
-from smith_tui.ui.review.patch import draw_patch
-from smith_tui.ui.review.session import Session
-from smith_tui.ui.theme import DEFAULT, load_theme
+from smith_tui.ui.review.rendering.frame import draw_frame
+from smith_tui.ui.review.rendering.patch import draw_patch
+from smith_tui.ui.review.state.session import Session
+from smith_tui.ui.review.state.shortcuts import REVIEW_KEYS, Keymap
+from smith_tui.ui.theme.theme import DEFAULT, load_theme
 from smith_tui.workspace.diff import summarize
 from ui.review.host import FOLDER, change, changes, rows, state
 

@@ -7,7 +7,7 @@ import pytest
 from smith_tui.model.actions import Command
 from smith_tui.model.decisions import Proposal
 from smith_tui.ui.composer.editor import Editor
-from smith_tui.ui.review.guard import QUIET
+from smith_tui.ui.review.state.typing_guard import QUIET
 from ui.review.host import FOLDER, change, changes, pasted
 
 COMMAND = Proposal(Command("touch made", FOLDER), rules=("bash(touch *)",), rehearsable=True)

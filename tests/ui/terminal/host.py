@@ -7,7 +7,7 @@ from smith_tui.ui.composer.composer import Composer
 from smith_tui.ui.terminal.attention import alert, set_title
 from smith_tui.ui.terminal.clipboard import copy
 from smith_tui.ui.terminal.driver import driver_class
-from smith_tui.ui.themed import ThemedApp
+from smith_tui.ui.theme.app import ThemedApp
 
 
 def log(line):

@@ -11,7 +11,7 @@ import pytest
 
 from rig.trees import plant, tree
 from rig.turns import GIT_INIT, shell
-from smith_tui.agent import plan
+from smith_tui.gate import plan
 from smith_tui.workspace.history import snapshot, wording
 
 
@@ -119,5 +119,5 @@ async def test_ledger_of_format_1_is_read(project, open_turns):
     turns, sample = open_turns(), (Path(__file__).parents[2] / "formats/ledger-1.jsonl").read_text()
     await turns.kill()
     plant(project, {"a": "1\n"})
-    plant(turns.places.history, {f"ledger/{turns.conversation.id}.jsonl": sample.replace("/project", str(project))})
+    plant(turns.paths.history, {f"ledger/{turns.conversation.id}.jsonl": sample.replace("/project", str(project))})
     assert names(await turns.resume()) == {"a": "new"}

@@ -123,7 +123,9 @@ class _Patch:
     path: str
 
     def lines(self, page: Page) -> Sequence[Line]:
-        from smith_tui.ui.review.patch import draw_patch  # its word diff is too slow to import before the first paint
+        from smith_tui.ui.review.rendering.patch import (
+            draw_patch,  # its word diff is too slow to import before the first paint
+        )
 
         # Drawn too wide to wrap: the chat wraps lines itself, so that it can copy and search them whole.
         width = 10 * max(map(len, self.patch.split("\n"))) + 80

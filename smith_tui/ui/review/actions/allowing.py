@@ -4,7 +4,7 @@ from smith_tui.model.decisions import Grant, Scope
 from smith_tui.model.errors import SmithError
 from smith_tui.model.rules import parse_rule
 from smith_tui.ui.review.actions import deciding
-from smith_tui.ui.review.session import Box, Session
+from smith_tui.ui.review.state.session import Box, Session
 
 
 def begin(session: Session) -> None:

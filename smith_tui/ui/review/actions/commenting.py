@@ -1,7 +1,7 @@
 """Comment on a line. The comments go to the model with the decision."""
 
-from smith_tui.ui.review.review import WHOLE_FILE, Spot
-from smith_tui.ui.review.session import Box, Session
+from smith_tui.ui.review.state.review import WHOLE_FILE, Spot
+from smith_tui.ui.review.state.session import Box, Session
 
 
 def begin(session: Session) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from smith_tui.model.decisions import Decision, Grant
-from smith_tui.ui.review.session import Box, Session
+from smith_tui.ui.review.state.session import Box, Session
 
 
 async def approve(session: Session, grant: Grant | None = None) -> None:

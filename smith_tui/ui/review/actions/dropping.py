@@ -1,6 +1,6 @@
 """Drop or keep a hunk, or all of a file."""
 
-from smith_tui.ui.review.session import Session
+from smith_tui.ui.review.state.session import Session
 
 
 def hunk(session: Session) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 
 from smith_tui.model.errors import SmithError
-from smith_tui.ui.review.session import Box, Passage, Session
+from smith_tui.ui.review.state.session import Box, Passage, Session
 
 _MAX_IN_PLACE = 100_000
 

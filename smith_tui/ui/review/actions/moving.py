@@ -2,9 +2,9 @@
 
 import sys
 
-from smith_tui.ui.review.scrolling import Place, end
-from smith_tui.ui.review.session import Session
-from smith_tui.ui.review.viewer import Viewer
+from smith_tui.ui.review.state.scrolling import Place, end
+from smith_tui.ui.review.state.session import Session
+from smith_tui.ui.review.state.viewer import Viewer
 
 _CONTEXTS = (0, 1, 3, 10, 30, 100, sys.maxsize)
 

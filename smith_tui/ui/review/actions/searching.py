@@ -3,9 +3,9 @@
 import asyncio
 import re
 
-from smith_tui.ui.review.review import Review
-from smith_tui.ui.review.rows import Row, Rows
-from smith_tui.ui.review.session import Box, Session
+from smith_tui.ui.review.state.review import Review
+from smith_tui.ui.review.state.rows import Row, Rows
+from smith_tui.ui.review.state.session import Box, Session
 
 
 def begin(session: Session) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from smith_tui.model.errors import SmithError
 from smith_tui.ui.review.actions import allowing, commenting, deciding, dropping, editing, moving, searching
-from smith_tui.ui.review.session import Session
+from smith_tui.ui.review.state.session import Session
 
 
 def _show_help(session: Session) -> None:

@@ -1,0 +1,1 @@
+"""One assistant, behind any front end."""

@@ -1,0 +1,1 @@
+"""The conversation's log, and its events as JSON."""

@@ -1,0 +1,126 @@
+"""A project's saved conversations: finding, listing, forking and deleting them."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from smith_tui.conversation import log
+from smith_tui.conversation.log import InUse, Log
+from smith_tui.model.errors import SmithError
+from smith_tui.model.events import Entry
+from smith_tui.model.frozen import frozen
+from smith_tui.settings.paths import Paths
+
+_MOST_SEARCHED = 20_000
+"""Characters of the user's messages that a search sees in each conversation."""
+
+
+@frozen
+class Listing:
+    path: Path
+    modified: float
+    name: str
+    said: tuple[str, ...]
+    """The user's messages."""
+
+    @property
+    def title(self) -> str:
+        return self.name or " ".join(self.said[0][:200].split())
+
+
+@frozen
+class Opened:
+    log: Log
+    entries: Sequence[Entry] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def listings(paths: Paths) -> Iterator[Listing]:
+    """Newest first. Files that hold no message are passed over."""
+    for modified, path in _newest_first(paths):
+        with contextlib.suppress(OSError):
+            if listing := _skim(path, modified):
+                yield listing
+
+
+def find(paths: Paths, wanted: str) -> Path:
+    """By id, part of one, or name. An empty `wanted` finds the latest."""
+    if not wanted:
+        if latest := next(listings(paths), None):
+            return latest.path
+        raise SmithError(f"There is no conversation to continue in {paths.folder}.")
+    found = [path for _, path in _newest_first(paths) if wanted in path.stem]
+    found = found or [listing.path for listing in listings(paths) if listing.name == wanted]
+    if not found:
+        raise SmithError(f'No conversation "{wanted}" in {paths.folder}. Run smith -r to pick one.')
+    if len(found) > 1:
+        raise SmithError(f'"{wanted}" fits {len(found)} conversations. Run smith -r to pick one.')
+    return found[0]
+
+
+def open_wanted(paths: Paths, wanted: str) -> Opened:
+    return open_saved(paths, find(paths, wanted))
+
+
+def open_saved(paths: Paths, path: Path) -> Opened:
+    """Where another instance has it open, this gets a copy."""
+    warnings = []
+    try:
+        held = Log.reopen(path)
+    except InUse as error:
+        held = None
+        warnings.append(f"{error} This is a copy of it.")
+    try:
+        entries, damaged = log.read(path)
+    except SmithError:
+        if held:
+            held.close()
+        raise
+    if damaged:
+        warnings.append(f"Skipped {damaged} damaged line{'s' * (damaged > 1)} in {path}.")
+    return Opened(held or fork(paths, entries), entries, tuple(warnings))
+
+
+def fork(paths: Paths, entries: Sequence[Entry]) -> Log:
+    copy = Log.new(paths.conversations, paths.folder)
+    try:
+        copy.append(*entries)
+    except OSError as error:
+        copy.close()
+        raise SmithError(f"Cannot save a copy of the conversation to {copy.path}: {error.strerror}.") from None
+    return copy
+
+
+def delete(path: Path) -> None:
+    descriptor = log.lock(path)
+    try:
+        path.unlink()
+    except OSError as error:
+        raise SmithError(f"Cannot delete {path}: {error.strerror}.") from None
+    finally:
+        os.close(descriptor)
+
+
+def _newest_first(paths: Paths) -> list[tuple[float, Path]]:
+    found = []
+    for path in paths.conversations.glob("*.jsonl"):
+        with contextlib.suppress(OSError):
+            found.append((path.stat().st_mtime, path))
+    return sorted(found, reverse=True)
+
+
+def _skim(path: Path, modified: float) -> Listing | None:
+    """Parses only the few lines that matter, which the log's fixed order of keys gives away."""
+    name, said, room = "", [], _MOST_SEARCHED
+    with path.open("rb") as file:
+        for line in file:
+            head = line[:120]
+            with contextlib.suppress(ValueError, LookupError, TypeError):
+                if b'"event":{"type":"named"' in head:
+                    name = str(json.loads(line)["event"]["name"])
+                elif room > 0 and b'"event":{"type":"user"' in head:
+                    said.append(str(json.loads(line)["event"]["message"]["text"])[:2000])
+                    room -= len(said[-1])
+    return Listing(path, modified, name, tuple(said)) if said else None

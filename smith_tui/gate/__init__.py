@@ -1,0 +1,1 @@
+"""Deciding, landing, running and undoing."""

@@ -1,0 +1,1 @@
+"""Modes and rules: whether something runs, asks or is refused."""

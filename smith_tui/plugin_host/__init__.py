@@ -1,0 +1,1 @@
+"""The `Smith` object, and loading plugins."""

@@ -1,0 +1,101 @@
+"""Finding plugins, and importing only those that are on."""
+
+import importlib
+import importlib.metadata
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+
+from smith_tui.model.errors import SmithError, did_you_mean
+from smith_tui.model.frozen import frozen
+from smith_tui.settings.paths import Paths
+from smith_tui.settings.schema import Settings
+from smith_tui.settings.textfile import read_text
+
+DIALECTS = ("pi", "claude", "codex", "cursor")
+"""Those that come with Smith. `pi` is the core itself."""
+_BUNDLED = "smith_tui.plugins"
+_MAX_BYTES = 2_000_000
+
+
+@frozen
+class Found:
+    name: str
+    origin: str
+    load: Callable[[], object]
+    """Imports it, and gives its module or its `setup` function."""
+
+
+def switched_on(settings: Settings, paths: Paths, trusted: bool) -> list[Found]:
+    """In the order they load. Of two with one name, the later wins."""
+    found = [*_installed(), *_in_folder(paths.config / "plugins")]
+    if trusted:
+        found += _in_folder(paths.folder / ".smith" / "plugins")
+    by_name = {plugin.name: plugin for plugin in found}
+    for wanted in (*settings.plugins, *_with_something_to_load(settings, paths, trusted)):
+        if wanted.endswith(".py") or "/" in wanted:
+            plugin = _file(paths.folder / Path(wanted).expanduser())
+            by_name[plugin.name] = plugin
+        elif wanted not in by_name:
+            by_name[wanted] = bundled(wanted)
+    return [plugin for name, plugin in by_name.items() if settings.plugin.get(name, {}).get("enabled", True)]
+
+
+def given(name: str, setup: object) -> Found:
+    return Found(name, "built in", lambda: setup)
+
+
+def bundled(name: str) -> Found:
+    def load() -> ModuleType:
+        if name not in (names := bundled_names()):
+            hint = did_you_mean(name, names, f"The bundled ones are {', '.join(names)}.")
+            raise SmithError(f"There is no plugin of that name. {hint}")
+        return importlib.import_module(f"{_BUNDLED}.{name}")
+
+    return Found(name, "bundled", load)
+
+
+def bundled_names() -> list[str]:
+    modules = pkgutil.iter_modules(importlib.import_module(_BUNDLED).__path__)
+    return sorted(module.name for module in modules if not module.name.startswith("_"))
+
+
+def _with_something_to_load(settings: Settings, paths: Paths, trusted: bool) -> Iterator[str]:
+    if settings.mcp or (trusted and (paths.folder / ".mcp.json").exists()):
+        yield "mcp"
+    if any(next(folder.glob("*/SKILL.md"), None) for folder in skill_folders(paths.folder, paths.config, trusted)):
+        yield "skills"
+
+
+def skill_folders(project: Path, config: Path, trusted: bool) -> list[Path]:
+    """Where skills may be. Of two with one name, the one in the later folder counts."""
+    others = (".cursor", ".codex", ".claude", ".agents")
+    homes = [Path.home() / name for name in (".config/opencode", ".pi/agent", *others)]
+    here = [project / name for name in (".opencode", ".pi", *others, *[".smith"] * trusted)]
+    return [folder / "skills" for folder in (*homes, config, *here)]
+
+
+def _installed() -> Iterator[Found]:
+    for point in importlib.metadata.entry_points(group="smith.plugins"):
+        yield Found(point.name, f"package {point.dist.name}" if point.dist else "package", point.load)
+
+
+def _in_folder(folder: Path) -> list[Found]:
+    return [_file(path) for path in sorted(folder.glob("*.py")) if not path.name.startswith(("_", "."))]
+
+
+def _file(path: Path) -> Found:
+    return Found(path.stem, str(path), partial(_run_source, path))
+
+
+def _run_source(path: Path) -> ModuleType:
+    """Never by way of `__pycache__`: Smith writes nothing into a project, and trust covers only the source."""
+    code = compile(read_text(path, _MAX_BYTES), str(path), "exec", dont_inherit=True)
+    module = ModuleType(f"smith_plugin_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(code, module.__dict__)
+    return module

@@ -1,0 +1,338 @@
+"""`Smith`: what a plugin's `setup` function, or a program that embeds Smith, is given."""
+
+import asyncio
+import contextlib
+import json
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from smith_tui.agent.calls import Calls, current_calls, current_job
+from smith_tui.agent.loop import Agent
+from smith_tui.agent.nested_agents import NestedAgents
+from smith_tui.agent.plugin_registry import Call, Eventually, Offer, Plugin, Shortcut
+from smith_tui.agent.tool import Tool
+from smith_tui.gate import feedback
+from smith_tui.gate.processes import Processes
+from smith_tui.model.actions import Action, Answer, Command, Progress
+from smith_tui.model.decisions import Document, Proposal
+from smith_tui.model.errors import SmithError
+from smith_tui.model.events import Event, Notice, PluginEntry, Told, UserSaid
+from smith_tui.model.frozen import frozen
+from smith_tui.model.messages import UserMessage, whole_characters
+from smith_tui.model.requests import Endpoint, Wire
+from smith_tui.plugin_host.plugin_provider import PluginProvider, Stream
+from smith_tui.workspace.output import Output
+from smith_tui.workspace.process import Process
+from smith_tui.workspace.walk import walk
+
+T = TypeVar("T")
+_TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+@frozen
+class Host:
+    """The parts of the assistant that plugins reach."""
+
+    agent: Agent
+    nesting: NestedAgents
+    processes: Processes
+    trusted: bool
+    require: Callable[[str], Awaitable[None]]
+
+
+class Smith:
+    """Callbacks may be plain or async, unless said otherwise. Call these methods from the event loop's thread."""
+
+    def __init__(self, plugin: Plugin, host: Host) -> None:
+        self._plugin, self._host = plugin, host
+        self._agent, self._plugins, self._gate = host.agent, host.agent.calls.plugins, host.agent.calls.gate
+
+    @property
+    def folder(self) -> Path:
+        """The project."""
+        return self._agent.calls.folder
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """This plugin's table of the settings, `[plugin.NAME]`."""
+        return self._plugin.settings
+
+    @property
+    def config_folder(self) -> Path:
+        return self._gate.paths.config
+
+    @property
+    def data_folder(self) -> Path:
+        """For this plugin's own files about this project. It is outside the project, and may not exist yet."""
+        return self._gate.paths.plugin_data(self._plugin.name)
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the user has seen and trusted the project's `.smith` folder and `.mcp.json` as they now are."""
+        return self._host.trusted
+
+    @property
+    def tools(self) -> list[str]:
+        """The names of the tools that the model may call now."""
+        return list(self._agent.offers)
+
+    @property
+    def nested(self) -> bool:
+        """Whether the call in hand comes from an agent that `run_agent` started, and not from the main one."""
+        job = current_job.get()
+        return bool(job and job.source and job.source.depth)
+
+    @property
+    def own_folders(self) -> tuple[Path, ...]:
+        """Where Smith keeps its settings, data and state."""
+        paths = self._gate.paths
+        return paths.config, paths.data, paths.state
+
+    @property
+    def denied_places(self) -> Mapping[Path, float]:
+        """The folders in which deny rules can cover a file, each with how many levels down."""
+        return self._gate.permissions.rules.hiding_places
+
+    def is_denied(self, path: Path) -> bool:
+        """Whether a deny rule keeps this file from the model. It may be called from any thread."""
+        return self._calls.gate.permissions.hides(path)
+
+    async def project_files(self, folder: Path) -> list[str]:
+        """Relative paths of the files and links in the project or a copy of it, less ignored and denied ones."""
+        hides = self._calls.gate.permissions.hides
+        entries = walk(folder, hides=lambda entry: hides(folder / entry.path))
+        paths = (entry.path for entry in entries if entry.is_file or entry.is_link)
+        found: list[str] = []
+        while batch := await asyncio.to_thread(list, islice(paths, 5000)):
+            found += batch
+        return found
+
+    def cap(self, text: str) -> str:
+        """Cut a long result as a command's output is cut, and save the whole where the model may read it. Blocking."""
+        output = Output(self._gate.paths.output)
+        output.add(text.encode(errors="replace"))
+        return output.close()
+
+    @property
+    def _calls(self) -> Calls:
+        return current_calls.get() or self._agent.calls
+
+    # Registering
+
+    async def require(self, name: str) -> None:
+        """Switch on a bundled plugin, unless it is on already or the settings switch it off."""
+        await self._host.require(name)
+
+    def add_tool(
+        self, tool: Tool, *, dialect: str = "", listed: bool = True, replaces: str = "", also_named: Sequence[str] = ()
+    ) -> None:
+        """Offer a tool, in every dialect or in one. It takes the place of one of its name, or of `replaces`.
+
+        A tool that is not `listed` is accepted when called, but the model is not told of it. Deny rules and an agent's
+        limits may name it by any of `also_named`.
+        """
+        if not isinstance(tool, Tool):
+            raise SmithError("add_tool takes a function decorated with @tool.")
+        if not _TOOL_NAME.fullmatch(tool.name):
+            raise SmithError(f'"{tool.name}" cannot name a tool: use up to 64 letters, digits, "_" and "-".')
+        self.remove_tool(tool.name, dialect=dialect)
+        self._plugin.offers.append(Offer(tool, dialect, listed, replaces, tuple(also_named)))
+
+    def remove_tool(self, name: str, *, dialect: str = "") -> None:
+        """Withdraw one of this plugin's tools."""
+        self._plugin.offers[:] = [
+            each for each in self._plugin.offers if (each.tool.name, each.dialect) != (name, dialect)
+        ]
+
+    def add_dialect(self, name: str, tools: Sequence[Tool], *, aliases: Sequence[Tool] = ()) -> None:
+        """A set of tools that stands in for the seven core tools. `aliases` are accepted but not listed."""
+        self._plugin.dialects.append(name)
+        for tool in (*tools, *aliases):
+            self.add_tool(tool, dialect=name, listed=tool in tools)
+
+    def add_provider(
+        self,
+        name: str,
+        *,
+        wire: Wire,
+        base_url: str,
+        key_variables: Sequence[str] = (),
+        headers: Mapping[str, str] | None = None,
+        model: str = "",
+        local: bool = False,
+    ) -> None:
+        """A server that speaks a known wire format. A `local` one needs no key and is asked for its models."""
+        endpoint = Endpoint(name, wire, base_url, tuple(key_variables), "", dict(headers or {}), model, local)
+        self._plugin.providers[name] = endpoint
+
+    def add_stream(self, name: str, stream: Stream, *, models: Sequence[str]) -> None:
+        """A provider of your own: an async generator that takes a `Request` and yields text, calls and usage."""
+        self._plugin.providers[name] = PluginProvider(name, stream, tuple(models))
+
+    def add_command(self, name: str, description: str, run: Callable[[str], Eventually[None]]) -> None:
+        """`/name`. `run` is given the rest of the line."""
+        self._plugin.commands[name.removeprefix("/")] = Shortcut(description, run)
+
+    def remove_command(self, name: str) -> None:
+        self._plugin.commands.pop(name.removeprefix("/"), None)
+
+    def add_key(self, key: str, description: str, run: Callable[[], Eventually[None]]) -> None:
+        """A key such as `f2` or `ctrl+t`. Smith's own keys come first."""
+        self._plugin.keys[key] = Shortcut(description, run)
+
+    def add_prompt(self, text: str, *, dialect: str = "") -> None:
+        """Add to the system prompt. Do it in `setup`: a later change costs the prompt cache."""
+        self._plugin.prompts.append((text, dialect))
+
+    def add_view(self, suffix: str, render: Callable[[bytes], str]) -> None:
+        """Have reviews show files such as `.ipynb` as this text. `render` is plain, and runs in a thread."""
+        self._gate.views[suffix] = render
+
+    def allow_reading(self, path: Path) -> None:
+        """Let the model read a file or folder outside the project without asking. Deny rules still hold."""
+        self._gate.permissions.readable.append(path)
+
+    def hold_read_only(self, held: bool) -> None:
+        """While held, the gate acts as in `read-only` mode, whatever the user's mode is."""
+        holders = self._gate.permissions.read_only_for
+        (holders.add if held else holders.discard)(self._plugin.name)
+
+    # Taking part
+
+    def on_event(self, observe: Callable[[Event], None]) -> None:
+        """See every event of the conversation. `observe` is plain, not async, and should be quick."""
+        self._plugin.observers.append(observe)
+
+    def before_call(self, guard: Callable[[Call], Eventually[Action | None]]) -> None:
+        """See each plan before the gate does. Return another action to amend it; raise `ToolError` to block it."""
+        self._plugin.guards.append(guard)
+
+    def after_call(self, amend: Callable[[Call, Answer], Eventually[Answer | None]]) -> None:
+        """See the result of each call that was carried out. Return another `Answer` to amend it."""
+        self._plugin.amenders.append(amend)
+
+    def after_turn(self, finish: Callable[[], Eventually[None]]) -> None:
+        """Runs when the model has finished, and before the turn ends. If it calls `send`, the turn goes on."""
+        self._plugin.finishers.append(finish)
+
+    def on_start(self, start: Callable[[], Eventually[None]]) -> None:
+        """Runs in the background once all plugins are loaded. With `-p`, the first request waits for it."""
+        self._plugin.starters.append(start)
+
+    def on_close(self, close: Callable[[], Eventually[None]]) -> None:
+        self._plugin.closers.append(close)
+
+    def send(self, text: str) -> None:
+        """Send a message as the user would: it starts a turn, or steers the running one."""
+        self._agent.send(UserSaid(UserMessage(whole_characters(text))))
+
+    def tell(self, text: str, shown: str = "") -> None:
+        """Tell the model something with its next request, without starting a turn. The chat gets the line `shown`."""
+        self._agent.conversation.emit(Told(whole_characters(text), shown))
+
+    def events(self) -> list[Event]:
+        """The conversation's saved events, oldest first, less what was rewound."""
+        return [entry.event for entry in self._agent.conversation.branch]
+
+    def remember(self, data: Any) -> None:
+        """Keep JSON data in the conversation. The model does not see it."""
+        self._agent.conversation.emit(PluginEntry(self._plugin.name, json.loads(json.dumps(data))))
+
+    def recall(self) -> list[Any]:
+        """What this plugin has remembered, oldest first, less what was rewound."""
+        return [
+            event.data
+            for event in self.events()
+            if isinstance(event, PluginEntry) and event.plugin == self._plugin.name
+        ]
+
+    # The user. Without a screen, as under -p, nobody answers.
+
+    def notify(self, text: str) -> None:
+        """A line in the chat. Without a screen, it goes to standard error."""
+        self._agent.conversation.emit(Notice(text))
+
+    async def confirm(self, question: str) -> bool:
+        """False if declined, and without a screen."""
+        return await self.choose(question, ["No", "Yes"]) == ["Yes"]
+
+    async def choose(
+        self, question: str, options: Sequence[str], *, many: bool = False, other: bool = False
+    ) -> list[str]:
+        """One of the options or, with `many`, several; `other` allows a free answer. Empty if nobody chose."""
+        frontend = self._plugins.frontend
+        return await _awaiting_user(frontend.choose(question, options, many, other)) if frontend else []
+
+    async def ask(self, question: str, default: str = "") -> str | None:
+        """Text that the user types. None if dismissed, and without a screen."""
+        frontend = self._plugins.frontend
+        return await _awaiting_user(frontend.ask(question, default)) if frontend else None
+
+    async def review(self, title: str, text: str) -> tuple[str | None, str]:
+        """Show Markdown in the review pane. Gives the text as approved, or None, and the user's remarks in words."""
+        decision = await _awaiting_user(self._gate.consult(Proposal(Document(text), title=title)))
+        approved = decision.approved.text if isinstance(decision.approved, Document) else None
+        return approved, feedback.on_remarks(decision, self.folder, "the text")
+
+    def set_status(self, text: str) -> None:
+        """A few words in the status line. Empty removes them."""
+        if self._plugins.frontend:
+            self._plugins.frontend.set_status(self._plugin.name, text)
+
+    def set_panel(self, title: str, lines: Sequence[str]) -> None:
+        """A few lines above the composer. No lines remove it."""
+        if self._plugins.frontend:
+            self._plugins.frontend.set_panel(self._plugin.name, title, lines)
+
+    # Commands. Neither method asks: for the model's sake, call them only from a `Command`'s `runner` or `rehearse`.
+
+    async def run_command(self, command: Command, progress: Progress | None = None, *, tracked: bool = True) -> Answer:
+        """Run a command to its end. If `tracked`, what it changes is shown and can be undone."""
+        gate = self._calls.gate
+        async with gate.tracking(command, current_job.get()) if tracked else contextlib.nullcontext():
+            return await gate.execute(command, progress or (lambda text: None))
+
+    def spawn(self, command: Command, *, tty: bool = False) -> Process:
+        """Start a command in the background, with no time limit. It is listed on screen, and ends with Smith."""
+        return self._host.processes.spawn(command, tty)
+
+    # Agents
+
+    async def run_agent(
+        self,
+        prompt: str,
+        *,
+        system: str = "",
+        tools: Sequence[str] | None = None,
+        model: str = "",
+        read_only: bool = False,
+        label: str = "",
+        folder: Path | None = None,
+        on_event: Callable[[Event], None] | None = None,
+        deny: Sequence[str] = (),
+    ) -> str:
+        """Run an agent to its end, behind the same gate, and return its last answer. Raises `SmithError`.
+
+        From a plugin, it has a context of its own, and reviews name it by `label`. From a program that embeds
+        Smith, each call is the next turn of one saved conversation.
+
+        `system` adds to the system prompt, `tools` limits the tools by name, and `model` is an id or `provider/id`.
+        `folder` is a copy of the project to work in, where changes land without asking. `deny` holds tools' names
+        and deny rules, for this agent and those that it starts.
+        """
+        return await self._host.nesting.run(
+            self._plugin, prompt, system, tools, model, read_only, label, folder, on_event, deny
+        )
+
+
+async def _awaiting_user(answer: Awaitable[T]) -> T:
+    """Meanwhile the call in hand, if there is one, shows that it waits."""
+    if not (job := current_job.get()) or job.ended:
+        return await answer
+    job.show("reviewing")
+    result = await answer
+    job.show("running")
+    return result

@@ -1,0 +1,1 @@
+"""Turning a review into rows of styled text."""

@@ -1,0 +1,78 @@
+"""What stays at the top of a review: its title, why it asks, and the list of files."""
+
+from rich.segment import Segment
+
+from smith_tui.model.changes import ChangeSet
+from smith_tui.model.decisions import Document, Proposal
+from smith_tui.ui.drawing.safe import one_line
+from smith_tui.ui.drawing.wrap import shorten
+from smith_tui.ui.review.rendering import labels
+from smith_tui.ui.review.state.session import Session
+from smith_tui.ui.theme.theme import Theme
+from smith_tui.workspace.limits import counted
+
+_MAX_WHY = 500
+
+
+def title(proposal: Proposal, theme: Theme, focused: bool) -> list[Segment]:
+    segments = [Segment(one_line(proposal.title), theme.style("heading" if focused else "strong muted"))]
+    if proposal.source:
+        segments.append(Segment(f" · from {one_line(proposal.source)}", theme.style("text")))
+    return segments
+
+
+def summary(session: Session, width: int, focused: bool) -> list[Segment]:
+    review, theme, row = session.review, session.viewer.theme, session.viewer.row
+    pages, muted = review.pages, theme.style("muted")
+    left, position = title(session.proposal, theme, focused), ""
+    if review.files:
+        added, removed = (sum(page.kept_counts[side] for page in pages) for side in (0, 1))
+        left += [Segment(f" · {counted(len(pages), 'file')}{' ·' if added or removed else ''}", muted)]
+        left += labels.counts(added, removed, theme)
+        hunks = [len(page.hunks) for page in pages]
+        position = f"hunk {min(sum(hunks[: row.page]) + row.hunk + 1, sum(hunks)):,} of {sum(hunks):,}"
+    elif not isinstance(review.subject, ChangeSet | Document):
+        left.append(Segment(f" · {review.noun}", muted))
+    if not review.files and pages[0].edited:
+        left.append(Segment(" · edited", theme.style("accent")))
+    if dropped := sum(len(page.dropped) for page in pages):
+        left.append(Segment(f" · {dropped:,} {labels.dropped_word(session.proposal.landed)}", theme.style("warning")))
+    if review.comments:
+        left.append(Segment(f" · {counted(len(review.comments), 'comment')}", theme.style("accent")))
+    return labels.spread(left, [Segment(position, muted)], width, Segment(" "))
+
+
+def why(proposal: Proposal, width: int, theme: Theme) -> list[list[Segment]]:
+    if not proposal.why:
+        return []
+    rows = labels.paragraph(one_line(f"Why: {proposal.why[:_MAX_WHY]}"), "faint", width, theme)
+    return rows if len(rows) <= 2 else [rows[0], shorten([*rows[1], Segment(" "), *rows[2]], width)]
+
+
+def file_list(session: Session, width: int, height: int) -> dict[int, list[Segment]]:
+    """A row for each of the files around the cursor's, by page."""
+    pages, theme, current = (
+        session.review.pages[: len(session.review.files)],
+        session.viewer.theme,
+        session.viewer.row.page,
+    )
+    first = max(min(current - (height - 1) // 2, len(pages) - height), 0)
+    shown = range(first, min(first + height, len(pages)))
+    statuses = {index: labels.status(pages[index], session.proposal.landed, theme) for index in shown}
+    beyond = dict.fromkeys(shown, "")
+    if first:
+        beyond[first] = f"↑ {first:,} more"
+    if shown.stop < len(pages):
+        beyond[shown[-1]] = f"↓ {len(pages) - shown.stop:,} more"
+    beside = max((labels.cells(statuses[index]) + len(beyond[index]) for index in shown), default=0)
+    column = min(max((len(page.name) for page in pages), default=0), max(width - beside - 5, width // 3))
+    rows = {}
+    for index in shown:
+        role = "faint struck" if pages[index].all_dropped else "text strong" if index == current else "text"
+        name = labels.file_name(
+            pages[index], max(column, width - beside - 5) if len(pages) == 1 else column, theme, role
+        )
+        marker = Segment("▸ " if index == current else "  ", theme.style("accent"))
+        left = [marker, *name, Segment(" " * max(column - labels.cells(name), 0) + " "), *statuses[index]]
+        rows[index] = labels.spread(left, [Segment(beyond[index], theme.style("faint"))], width, Segment(" "))
+    return rows

@@ -1,0 +1,68 @@
+"""The keys worth showing for a review just now, most important first. The last stays where others must go."""
+
+from smith_tui.model.actions import Command
+from smith_tui.model.changes import ChangeSet
+from smith_tui.model.decisions import Document
+from smith_tui.ui.review.state.session import Session
+from smith_tui.ui.review.state.shortcuts import Keymap
+
+Hint = tuple[str, str]
+
+
+def hints(session: Session, keymap: Keymap, focused: bool) -> list[Hint]:
+    if session.decision or session.away:
+        return []
+    if not focused:
+        choices = "finish or close" if session.proposal.landed else f"{_approving(session)} or reject"
+        return [("tab", f"go to the review to {choices}")]
+    if session.box:
+        return [("enter", session.box.verb), ("esc", "cancel"), ("ctrl+j", "new line")]
+    if session.panel:
+        return [("esc", "back")]
+    return [(labels[0], words) for action, words in _offered(session) if (labels := keymap.labels(action))]
+
+
+def _offered(session: Session) -> list[tuple[str, str]]:
+    review, row, landed = session.review, session.viewer.row, session.proposal.landed
+    page = review.pages[row.page]
+    dropping = "keep" if row.hunk in page.dropped else "revert" if landed else "drop"
+    choices = [
+        ("review_approve", _approving(session), True),
+        ("review_reject", "close" if landed else "reject", True),
+        ("review_rehearse", "rehearse", session.proposal.rehearsable and isinstance(review.subject, Command)),
+        (
+            "review_switch_view",
+            "real bytes" if page.is_view else "readable view",
+            review.files and review.files[row.page].view,
+        ),
+        ("review_next_match", "next match", session.viewer.query),
+        ("review_previous_match", "previous", session.viewer.query),
+        (
+            "review_drop_hunk",
+            f"{dropping} {'file' if page.indivisible else 'hunk'}",
+            review.files and not session.viewer.in_preface,
+        ),
+        ("review_next_hunk", "to the diff", review.files and session.viewer.in_preface),
+        ("review_always", "always", session.rules and not review.files),
+        ("review_edit", "edit", review.can_edit(row.page)),
+        ("review_comment", "comment", review.files or review.pages[0].new),
+        ("review_reject_with_reason", "reject with reason", not landed),
+        ("review_always", "always", session.rules and review.files),
+        ("review_help", "more", True),
+    ]
+    return [(action, words) for action, words, applies in choices if applies]
+
+
+def _approving(session: Session) -> str:
+    if session.proposal.landed:
+        return "finish"
+    match session.proposal.subject:
+        case ChangeSet() if not session.review.files:
+            return "accept"
+        case Document():
+            return "approve"
+        case ChangeSet():
+            return "apply nothing" if all(page.all_dropped for page in session.review.pages) else "apply"
+        case Command():
+            return "run"
+    return "allow"

@@ -1,0 +1,1 @@
+"""A review without a screen: its files, drops, comments and cursor."""

@@ -1,0 +1,146 @@
+"""End the processes that commands started.
+
+Each command leads its own session. That is a wider net than its process group, which `timeout` and job control leave.
+"""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Container, Iterator, Sequence
+from typing import Any
+
+from smith_tui.workspace import orphan_reaper
+
+_GRACE = 0.2
+"""Seconds between SIGTERM and SIGKILL: enough for git to remove its lock."""
+_RESET = signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}
+"""`Popen` resets those two itself."""
+_started: dict[int, "subprocess.Popen[bytes]"] = {}
+
+
+def start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """Start a program in a session of its own. `options` are those of `Popen`."""
+    orphan_reaper.summon()
+    with _default_signals():
+        leader = subprocess.Popen(argv, start_new_session=True, **options)
+    adopt(leader)
+    return leader
+
+
+@contextlib.contextmanager
+def _default_signals() -> Iterator[None]:
+    """A program inherits blocked and ignored signals, as from `nohup` or `&`, but a handler becomes the default."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    ignored = [number for number in _RESET if on_main_thread and signal.getsignal(number) is signal.SIG_IGN]
+    for number in ignored:
+        signal.signal(number, lambda *_: None)
+    blocked = signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        for number in ignored:
+            # While SIGCHLD is ignored, no exit status is kept.
+            signal.signal(number, signal.SIG_DFL if number == signal.SIGCHLD else signal.SIG_IGN)
+
+
+def adopt(leader: "subprocess.Popen[bytes]") -> None:
+    """Have the session that this process leads end when Smith does, even if Smith is killed."""
+    orphan_reaper.summon()
+    _started[leader.pid] = leader
+    orphan_reaper.watch_over(_started)
+
+
+def living(sessions: Container[int]) -> set[int]:
+    """Those that still have a process. Blocking."""
+    return set(_members(sessions).values())
+
+
+def forget_ended() -> None:
+    """Drop the sessions that are empty, before their ids can pass to strangers. Blocking."""
+    exited = {session for session, shell in _started.copy().items() if shell.returncode is not None}
+    if exited:
+        for session in exited - living(exited):
+            _started.pop(session, None)
+        orphan_reaper.watch_over(_started)
+
+
+async def end(session: int) -> None:
+    """End the process that leads this session, and all others in it. Once begun, it completes even if cancelled."""
+    await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _end_and_forget, session))
+
+
+def end_all() -> None:
+    """End whatever commands left running in the background. Blocking; for when Smith exits."""
+    # If the shell has exited and yet a process has its id, the id has passed to a stranger.
+    ours = {session for session, shell in _started.copy().items() if shell.returncode is None or not _exists(session)}
+    _started.clear()
+    if ours:
+        _end(ours)
+    orphan_reaper.dismiss()
+
+
+def _end_and_forget(session: int) -> None:
+    _end({session})
+    if _started.pop(session, None):
+        orphan_reaper.watch_over(_started)
+
+
+def _end(sessions: set[int]) -> None:
+    _signal(sessions, signal.SIGTERM)
+    deadline = time.monotonic() + _GRACE
+    while _members(sessions):
+        if time.monotonic() > deadline:
+            _signal(sessions, signal.SIGKILL)
+            return
+        time.sleep(0.002)
+
+
+def _signal(sessions: set[int], number: int) -> None:
+    groups = set(sessions)
+    for pid in _members(sessions):
+        with contextlib.suppress(OSError):
+            groups.add(os.getpgid(pid))
+    for group in groups:
+        with contextlib.suppress(OSError):
+            os.killpg(group, number)
+
+
+def _members(sessions: Container[int]) -> dict[int, int]:
+    """The session of each living process that is in one of them."""
+    members = {}
+    for pid in _processes():
+        with contextlib.suppress(OSError):
+            if (session := os.getsid(pid)) in sessions and not _is_zombie(pid):
+                members[pid] = session
+    return members
+
+
+def _processes() -> list[int]:
+    if os.path.exists("/proc/self/stat"):
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    listing = subprocess.run(["/bin/ps", "-A", "-o", "pid="], stdin=subprocess.DEVNULL, capture_output=True)
+    return [int(pid) for pid in listing.stdout.split()]
+
+
+def _is_zombie(pid: int) -> bool:
+    """In a container nothing may be reaping orphans."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as status:
+            return status.read().rpartition(b") ")[2].startswith(b"Z")
+    except OSError:
+        return False
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.getsid(pid)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True
