@@ -9,7 +9,8 @@ from pathlib import Path
 from picture import picture
 
 from rig.scripted_model import Reply
-from rig.smith import Smith, bash, call, edit, together
+from rig.smith import COMMAND, Screen, Smith, bash, call, edit, together
+from rig.terminal import Terminal
 from smith_tui.cli.tour.project import FILES
 
 SIZE = (120, 32)
@@ -27,21 +28,60 @@ def saying(text, *replies):
     return Reply(text, together(*replies).calls, chunk=64)
 
 
+def saver(terminal, size):
+    def save(name):
+        time.sleep(0.5)  # syntax colours come last
+        Path(__file__).with_name(f"{name}.svg").write_text(picture(bytes(terminal.output), *size))
+
+    return save
+
+
 @contextlib.contextmanager
-def shop(*replies, config="", size=SIZE, prompt=PROMPT, **options):
+def new_home():
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         smith = Smith(home, home / "shop")
         smith.write(FILES)
-        smith.configure(f"context_window = 32000\n{config}")
         smith.env |= {"COLORTERM": "truecolor", "PATH": f"{Path(sys.executable).parent}:{smith.env['PATH']}"}
+        yield smith
+
+
+@contextlib.contextmanager
+def shop(*replies, config="", size=SIZE, prompt=PROMPT, **options):
+    with new_home() as smith:
+        smith.configure(f"context_window = 32000\n{config}")
         with smith.screen(*replies, size=size, prompt=prompt, **options) as screen:
+            yield screen, saver(screen.terminal, size)
 
-            def save(name):
-                time.sleep(0.5)  # syntax colours come last
-                Path(__file__).with_name(f"{name}.svg").write_text(picture(bytes(screen.terminal.output), *size))
 
-            yield screen, save
+def set_up():
+    with new_home() as smith:
+        without_keys = {name: value for name, value in smith.env.items() if "KEY" not in name}
+        with Terminal([COMMAND], smith.project, without_keys, *SIZE) as terminal:
+            Screen(terminal, []).see("Take the tour")
+            saver(terminal, SIZE)("set-up")
+
+
+def first_run():
+    look = saying("I'll read the code and run the tests.", call("read", path="cart.py"), bash(TESTS))
+    fix = saying("`subtotal` ignores the quantity. I'll fix that, and add a debug print.", FIX)
+    with shop(look, fix, Reply("The subtotal now counts quantities."), size=(120, 26)) as (screen, save):
+        screen.review(TESTS)
+        save("first-command")
+        screen.press("y")
+        screen.review("hunk 1 of 2")
+        screen.press("]")
+        screen.see("hunk 2 of 2")
+        screen.press(" ")
+        screen.see("dropped")
+        save("first-edit")
+        screen.answer("y")
+        screen.see("now counts quantities")
+        screen.see_no("esc stop")
+        save("first-result")
+        screen.submit("/undo")
+        screen.review("Undo")
+        save("first-undo")
 
 
 def review():
@@ -104,5 +144,5 @@ def working_day():
 
 
 if __name__ == "__main__":
-    for scene in (review, undo, always, rehearsal, working_day):
+    for scene in (set_up, first_run, review, undo, always, rehearsal, working_day):
         scene()

@@ -1,5 +1,6 @@
 """The manual agrees with the program."""
 
+import ast
 import dataclasses
 import re
 from pathlib import Path
@@ -40,3 +41,21 @@ def test_every_method_of_the_api_is_listed():
     manual = (ROOT / "docs/plugin-api.md").read_text()
     names = [name for kind in (api.Smith, api.FileView, api.File) for name in dir(kind) if not name.startswith("_")]
     assert [name for name in names if not re.search(rf"`(smith\.)?{name}`", manual)] == []
+
+
+def texts_in_the_source():
+    """Every string, with … for each value that an f-string puts in."""
+    for path in (ROOT / "smith_tui").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.JoinedStr):
+                yield "".join(part.value if isinstance(part, ast.Constant) else "…" for part in node.values)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
+def test_every_message_in_the_troubleshooting_page_is_one_that_smith_gives():
+    tables = re.findall(r"^\| Message .*?(?:\n\n|\Z)", (ROOT / "docs/troubleshooting.md").read_text(), re.M | re.S)
+    messages = re.findall(r"^\| `(.*?)` \|", "".join(tables), re.M)
+    source = "\n".join(texts_in_the_source())
+    assert messages
+    assert [message for message in messages if message not in source] == []
