@@ -127,7 +127,14 @@ def _take_back(landings: Sequence[Landed], history: History, action: str, restle
     folders = [record for landed in landings for record in history.folders_of(landed)]
     reversal = take_back(files, folders, history, action, restless)
     restored = {record.path for record in files} - reversal.left
-    git = take_back_git([record for landed in landings for record in landed.git], history.folder, restored)
+
+    def goes_back(path: Path) -> bool:
+        """A file that undo follows, and of which it has no record, is as it was."""
+        return str(path) in restored or not (
+            str(path) in reversal.left or history.gaps() or any(history.uncovered(path))
+        )
+
+    git = take_back_git([record for landed in landings for record in landed.git], history.folder, goes_back)
     warnings = (*git.warnings, *reversal.warnings)
     return Restoration(reversal.changes, (), warnings, history.new_links(files), reversal.folders, git, reversal.left)
 

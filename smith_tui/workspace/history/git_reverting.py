@@ -1,7 +1,7 @@
 """The git commands that take recorded changes of HEAD, branches, the stash and the index back."""
 
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,15 +69,15 @@ class _Cannot(Exception):
     """Its argument says why git is left as it is."""
 
 
-def take_back_git(records: Sequence[GitRecord], project: Path, restored: Collection[str]) -> GitReversal:
-    """`records` are oldest first. `restored` are the files that go back with them. Blocking."""
+def take_back_git(records: Sequence[GitRecord], project: Path, goes_back: Callable[[Path], bool]) -> GitReversal:
+    """`records` are oldest first. `goes_back`: whether a file will be as it was before them. Blocking."""
     net, broken = _net(records)
     if all(record.before == record.after for record in net):
         return GitReversal()
     try:
         if not (repository := repository_of(project)):
             raise _Cannot("the repository is gone")
-        return _GitReverter(repository, net, broken).plan(restored)
+        return _GitReverter(repository, net, broken).plan(goes_back)
     except (_Cannot, GitError) as why:
         return GitReversal(warnings=(f"git is left as it is, because {str(why).rstrip('.')}.",))
 
@@ -104,13 +104,13 @@ class _GitReverter:
         self._done: list[GitRecord] = []
         self._warnings: list[str] = []
 
-    def plan(self, restored: Collection[str]) -> GitReversal:
+    def plan(self, goes_back: Callable[[Path], bool]) -> GitReversal:
         moved = [each for each in self._branches.values() if each.before not in (each.after, self._tip(each.name))]
         self._require_unmoved(moved)
         self._require_objects()
         if moved or (self._head.before != self._now.head and not self._head.after.startswith(BRANCHES)):
             self._require_unshared(moved)
-        commands = (*self._quit(), *self._move(moved), *self._restore_index(), *self._restore_stash(restored))
+        commands = (*self._quit(), *self._move(moved), *self._restore_index(), *self._restore_stash(goes_back))
         if not commands:
             return GitReversal(warnings=tuple(self._warnings))
         pointers = [replace(self._head, after=self._now.head), *self._branches.values()]
@@ -205,13 +205,11 @@ class _GitReverter:
             purpose = f"restore, outside the project: {some(earlier)}"
             yield GitCommand(("checkout-index", "-fuz", "--stdin"), purpose, "\0".join(earlier))
 
-    def _restore_stash(self, restored: Collection[str]) -> Iterator[GitCommand]:
+    def _restore_stash(self, goes_back: Callable[[Path], bool]) -> Iterator[GitCommand]:
         entries = {each.name: each for each in self._of("stash") if each.before != each.after}
         for number, commit in reversed(list(enumerate(self._now.stash))):
             if commit in entries and not entries[commit].before:
-                if unrestored := [
-                    path for path in self._stashed(commit) if str(self._repository.top / path) not in restored
-                ]:
+                if unrestored := [path for path in self._stashed(commit) if not goes_back(self._repository.top / path)]:
                     self._warnings.append(f"stash@{{{number}}} is kept, since only it holds {some(unrestored)}.")
                     continue
                 self._done.append(entries[commit])

@@ -46,6 +46,7 @@ def state(project):
         (UNCOMMITTED, ["git reset"]),
         (UNCOMMITTED, ["git add -A"]),
         (UNCOMMITTED, ["git stash -u"]),
+        (UNCOMMITTED, ["echo 2 > a; touch made; git stash -u"]),
         (UNCOMMITTED, ["git stash", "git checkout other", "git stash pop"]),
         (f"{UNCOMMITTED}; git stash -q", ["git stash pop"]),
         ("echo 2 > a; git stash -q; echo 3 > a; git stash -q", ["git stash clear"]),
