@@ -4,84 +4,154 @@ import json
 import os
 import re
 import signal
-import sys
+import subprocess
 from collections import Counter
-from functools import partial
+from contextlib import contextmanager
 
 import psutil
 import pytest
 
 from rig.mischief import NAMES, Model, User
 from rig.scripted_model import ScriptedModel
-from rig.smith import PATIENCE, Screen, eventually
+from rig.small_disk import SmallDisk
+from rig.smith import FOCUSED_REVIEW, PATIENCE, Screen, eventually, script
 from rig.terminal import Terminal
+from rig.trees import folders
 
-STEPS = 30
+STEPS = 40
 WIRES = ("openai-chat", "anthropic", "openai", "gemini")
+ON_THE_SMALL_DISK = (["project"], ["home"], ["project", "home"])
 START = "first line\nEND\n"
-# Root would write into a read-only folder.
-AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+FIRST_FILES = dict.fromkeys([*NAMES, "notes.txt", "branch.txt"], START)
+REPOSITORY = """git init -q -b main --template= && git add . && git commit -qm first && git checkout -qb other &&
+echo other > branch.txt && git commit -qam other && git checkout -q main"""
+GIT_STATE = "git symbolic-ref HEAD; git show-ref; git diff --cached"
+CONFLICT = re.compile(r"^<<<<<<<.*^>>>>>>>[^\n]*\n", re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FAULT_SEEDS", "8"))))
+def test_nothing_lands_unseen_nothing_is_lost_and_all_can_be_undone(tmp_path, seed):
+    holding = ON_THE_SMALL_DISK[seed % 3]
+    with SmallDisk(tmp_path / "disk", megabytes=4) as disk:
+        smith = disk.smith(holding)
+        smith.write(FIRST_FILES)
+        smith.write({".gitconfig": "[user]\nname = test\nemail = test@example.com\n"}, under=smith.home)
+        smith.configure('idle_timeout = 0.5\n[permissions]\nallow = ["bash(touch allowed)"]\n')
+        shell(smith, REPOSITORY)
+        first_git_state = shell(smith, GIT_STATE)
+        model = Model(seed)
+        user = User(seed, smith, model, disk)
+        ended_without_room = False
+        with ScriptedModel(model) as server:
+            alive = False
+            while not alive:
+                alive = play(smith, server, user, seed)
+                ended_without_room |= disk.is_full and "home" in holding
+
+        seen = json.dumps(texts(smith)) + str(folders(smith.project)) + shell(smith, "git log --all -p; true")
+        assert set(re.findall(r"model\d+x", seen)) <= user.approved, user.done
+        disk.make_room()
+        with ScriptedModel(script([])) as server, opened(smith, server, "openai-chat") as screen:
+            undo_everything(smith, screen)
+            screen.submit("that is all")
+            screen.see("FINIS")
+            screen.quit()
+        try:
+            check_calls(smith, server.requests[0].body["messages"])
+            check_users_work(smith, user, ended_without_room)
+            if not ended_without_room:  # Smith warns that it then loses the latest records.
+                check_undone(smith)
+                assert shell(smith, GIT_STATE) == first_git_state
+        except AssertionError as error:
+            error.add_note("\n".join([str(user.done), str(texts(smith)), *map(json.dumps, saved(smith))]))
+            raise
+
+
+def play(smith, server, user, seed):
+    """One life of the app. False if it was killed."""
+    with opened(smith, server, WIRES[(seed + user.done.count("kill")) % len(WIRES)]) as screen:
+        terminal, alive = screen.terminal, True
+        folder = psutil.Process(terminal.pid).cwd()
+        while alive and len(user.done) < STEPS:
+            assert terminal.alive, (user.done, screen.text)
+            alive = user.act(screen)
+        if alive:
+            os.kill(terminal.pid, signal.SIGTERM) if seed % 2 else screen.press("\x03\x03\x03")
+            assert terminal.wait(PATIENCE) == (128 + signal.SIGTERM if seed % 2 else 0), screen.text
+            assert terminal.left_changed() == set()
+        assert eventually(lambda: not left_in(folder)), (user.done, left_in(folder))
+    return alive
+
+
+@contextmanager
+def opened(smith, server, wire):
+    argv = smith.argv(server.url, wire, "ask", ["-c"] * any(event["type"] == "user" for event in saved(smith)))
+    with Terminal(argv, smith.project, smith.env, 120, 40) as terminal:
+        screen = Screen(terminal, server.requests)
+        screen.see("scripted")
+        assert eventually(lambda: "Smith · project".encode() in terminal.output)  # the title, set once it is ready
+        yield screen
+        assert b"fault of its own" not in terminal.output, screen.text
+
+
+def undo_everything(smith, screen):
+    def undos():
+        return sum(event.get("cause") == "undo" for event in saved(smith))
+
+    for lock in smith.project.glob(".git/**/*.lock"):  # as a killed git leaves them
+        lock.unlink()
+    for _ in range(STEPS):
+        (smith.project / "sub").chmod(0o755)
+        before = undos()
+        screen.submit("/undo")
+        screen.terminal.wait_until(lambda: FOCUSED_REVIEW in screen.text or "nothing to undo" in screen.text, PATIENCE)
+        if FOCUSED_REVIEW not in screen.text:
+            return
+        screen.answer("y")
+        screen.terminal.wait_until(lambda before=before: undos() > before and "esc stop" not in screen.text, PATIENCE)
+    pytest.fail(f"There is no end to undoing:\n{screen.text}")
+
+
+def check_calls(smith, messages):
+    calls = Counter(each["id"] for message in messages for each in message.get("tool_calls", ()))
+    assert calls == Counter(message["tool_call_id"] for message in messages if message["role"] == "tool")
+    assert sum(calls.values()) == sum(event["type"] == "call_ended" for event in saved(smith))
+
+
+def check_users_work(smith, user, may_be_stashed):
+    """A save while a command runs is undone with it, as the review warns."""
+    by_commands = [file for event in saved(smith) if event.get("cause") == "command" for file in event["files"]]
+    mixed = [file.get("patch", "") for file in by_commands]
+    stashed = shell(smith, "git stash list -p") if may_be_stashed else ""
+    for name, token in user.written:
+        assert f"{token}\n" in texts(smith)[name] or f"+{token}" in "".join(mixed) + stashed, token
+
+
+def check_undone(smith):
+    """What a process writes between turns counts as the user's, and stays."""
+    left = {name: text for name, text in texts(smith).items() if name != "server.log"}
+    assert left.keys() == FIRST_FILES.keys()
+    assert {name for name in folders(smith.project) if ".late" not in name} == {"sub"}
+    for text in left.values():
+        assert re.sub(r"user\d+x\n", "", CONFLICT.sub("", text)) == START
+        assert "<<<<<<<" not in text or "user" in text
+
+
+def shell(smith, command):
+    argv = [*smith.wrapper, "sh", "-c", command]
+    return subprocess.run(argv, env=smith.env, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def texts(smith):
+    return {name: data.decode() for name, data in smith.tree().items()}
 
 
 def left_in(folder):
     found = (each.info for each in psutil.process_iter(["cwd", "cmdline", "name", "status", "ppid"]))
-    return [each for each in found if each["cwd"] == str(folder)]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="It sets the limits of another process, as only Linux can.")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FAULT_SEEDS", "8"))))
-def test_nothing_is_lost_and_nothing_lands_unseen(smith, seed):
-    smith.write(dict.fromkeys(NAMES, START))
-    smith.configure('idle_timeout = 0.5\n[permissions]\nallow = ["bash(touch allowed)"]\n')
-    smith.env["PYTHONDONTWRITEBYTECODE"] = "1"  # under a limit on size, Python would leave its caches cut short
-    model = Model(seed)
-    user = User(seed, smith, model)
-    with ScriptedModel(model) as server:
-        while True:
-            wire = WIRES[(seed + user.done.count("kill")) % len(WIRES)]
-            argv = smith.argv(server.url, wire, "ask", ["-c"] * has_conversation(smith))
-            with Terminal([*AS_A_USER, *argv], smith.project, smith.env, 120, 40) as terminal:
-                screen = Screen(terminal, server.requests)
-                screen.see("scripted")
-                assert eventually(partial(has_title, terminal))
-                alive = True
-                while alive and len(user.done) < STEPS:
-                    assert terminal.alive, (user.done, screen.text)
-                    alive = user.act(screen)
-                if alive:
-                    os.kill(terminal.pid, signal.SIGTERM) if seed % 2 else screen.press("\x03\x03\x03")
-                    assert terminal.wait(PATIENCE) == (128 + signal.SIGTERM if seed % 2 else 0), screen.text
-                    assert terminal.left_changed() == set()
-                assert eventually(lambda: not left_in(smith.project)), (user.done, left_in(smith.project))
-                assert b"fault of its own" not in terminal.output
-            if alive:
-                break
-
-    (smith.project / "sub").chmod(0o755)
-    run = smith.ok(flags=["-c"] * has_conversation(smith))
-    messages = run.requests[0].body["messages"]
-    calls = Counter(each["id"] for message in messages for each in message.get("tool_calls", ()))
-    assert calls == Counter(message["tool_call_id"] for message in messages if message["role"] == "tool")
-    assert sum(calls.values()) == sum(event["type"] == "call_ended" for event in saved(smith)), user.done
-
-    tree = {name: data.decode() for name, data in smith.tree().items()}
-    assert set(re.findall(r"model\d+x", json.dumps(tree))) <= user.approved, user.done
-    assert all(f"{token}\n" in tree[name] for name, token in user.written), user.done
-    assert all(re.fullmatch(r"(sub/)?model\d+x|allowed", name) for name in tree.keys() - NAMES), user.done
-    for name in NAMES:
-        assert re.sub(r"(model|user)\d+x\n", "", tree[name]) == START, user.done
+    return [each for each in found if each["cwd"] == folder]
 
 
 def saved(smith):
     """The events of the latest conversation, less torn lines."""
     lines = smith.conversations()[-1].read_bytes().split(b"\n")[1:-1] if smith.conversations() else []
     return [json.loads(line)["event"] for line in lines if line.endswith(b"}}")]
-
-
-def has_conversation(smith):
-    return any(event["type"] == "user" for event in saved(smith))
-
-
-def has_title(terminal):
-    """Smith sets it once it is ready."""
-    return "Smith · project".encode() in terminal.output

@@ -4,15 +4,12 @@ import contextlib
 import itertools
 import os
 import random
-import resource
 import signal
 import time
 from dataclasses import replace
 
-import psutil
-
 from rig.scripted_model import Call, Reply
-from rig.smith import FOCUSED_REVIEW, bash, call, edit, together
+from rig.smith import FOCUSED_REVIEW, bash, call, edit, eventually, together
 
 NAMES = ("a.txt", "b.txt", "sub/c.txt")
 JUNK = ("{", "[]", "null", '{"type": 7, "choices": "x", "candidates": 1}', b"\xff\xfe\r\n\r\n", '{"error": {}}')
@@ -23,6 +20,7 @@ class Model:
         self._chance, self._numbers = random.Random(seed), itertools.count()
         self.offered = ()
         """The tokens of the latest reply."""
+        self.is_stashing = False
 
     def __call__(self, request):
         chance, tokens = self._chance, []
@@ -34,10 +32,18 @@ class Model:
         def change():
             return edit(chance.choice(NAMES), ("END", f"{token()}\nEND"))
 
+        def git():
+            verb = chance.choice([f"commit -qam {token()}", f"checkout -qb {token()}", "checkout -q other", "stash -q"])
+            return bash(f"echo {token()} >> notes.txt; git {verb}")
+
         replies = (
-            change,
+            *[git] * 3,
+            lambda: bash(f"while :; do echo {token()} >> server.log; sleep 0.3; done &> /dev/null &"),
+            lambda: bash(f"(sleep 0.{chance.randrange(10)}; mkdir -p {token()}.late/empty) &> /dev/null &"),
+            *[change] * 3,
+            *[lambda: Reply("Done.")] * 3,
             lambda: together(change(), change(), call("write", path=f"sub/{token()}", content="")),
-            lambda: bash(f"ulimit -S -f hard; echo {token()} >> {chance.choice(NAMES)}"),
+            lambda: bash(f"echo {token()} >> {chance.choice(NAMES)}"),
             lambda: bash(f"sleep 300 & touch {token()}; sleep 300"),
             lambda: together(call("read", path="a.txt"), bash("touch allowed"), call("grep", pattern="END")),
             lambda: Reply("Some **prose** 你好 [/x]\x1b[2J\n\n```py\nx = 1\n```\n" * 5, thinking="hm", delay=0.002),
@@ -51,22 +57,22 @@ class Model:
             {"status": chance.choice([400, 429, 500]), "headers": at_once},
             {"finish": "length"},
         )
-        self.offered = tuple(tokens)
+        self.offered, self.is_stashing = tuple(tokens), "git stash" in str(reply.calls)
         return replace(reply, **chance.choice(faults)) if chance.random() < 0.25 else reply
 
 
 class User:
-    def __init__(self, seed, smith, model):
-        self._chance, self._smith, self._model = random.Random(seed), smith, model
+    def __init__(self, seed, smith, model, disk):
+        self._chance, self._smith, self._model, self._disk = random.Random(seed), smith, model, disk
         self.approved, self.written, self.done = set(), [], []
         self._approved_at = 0
 
     def act(self, screen):
         """False once Smith has been killed."""
         if FOCUSED_REVIEW in screen.text:
-            odds = {self.approve: 10, self.reject: 3}
+            odds = {self.approve: 20, self.reject: 3}
         else:
-            odds = {self.wait: 12} if "esc stop" in screen.text else {self.ask: 20}
+            odds = {self.wait: 16} if "esc stop" in screen.text else {self.ask: 20, self.undo: 8, self.redo: 3}
         odds |= {self.stop: 1.5, self.resize: 1, self.edit: 2, self.fill_disk: 0.7, self.lock: 0.7, self.kill: 0.4}
         (action,) = self._chance.choices([*odds], [*odds.values()])
         self.done.append(action.__name__)
@@ -77,13 +83,20 @@ class User:
     def ask(self, screen):
         screen.submit("go on")
 
+    def undo(self, screen):
+        screen.submit("/undo")
+
+    def redo(self, screen):
+        screen.submit("/redo")
+
     def wait(self, screen):
-        time.sleep(0.1)
+        eventually(lambda: FOCUSED_REVIEW in screen.text or "esc stop" not in screen.text, timeout=0.6)
         if "go to the review" in screen.text:
             screen.press("\t")
 
     def approve(self, screen):
-        self.approved.update(self._model.offered)
+        if "do “go on" not in screen.text:  # the title of an undo or a redo
+            self.approved.update(self._model.offered)
         screen.press("y")
         time.sleep(0.17)  # the key is held for 0.2 s, so the next action may fall into the commit
         self._approved_at = time.monotonic()
@@ -102,16 +115,16 @@ class User:
 
     def edit(self, screen):
         """Not right after an approval: no program can close the gap between its last look at a file and the rename."""
-        if time.monotonic() > self._approved_at + 1:
-            self.written.append((self._chance.choice(NAMES), f"user{len(self.written)}x"))
-            with (self._smith.project / self.written[-1][0]).open("a") as file:
-                file.write(f"{self.written[-1][1]}\n")
+        if time.monotonic() > self._approved_at + 1 and not self._model.is_stashing:
+            name, token = self._chance.choice(NAMES), f"user{len(self.written)}x"
+            with contextlib.suppress(OSError):  # the disk may be full
+                with (self._smith.project / name).open("a") as file:
+                    file.write(f"{token}\n")
+                self.written.append((name, token))
 
     def fill_disk(self, screen):
-        """Or make room again. A limit on the size of files makes writes fail part of the way, as a full disk does."""
-        process = psutil.Process(screen.terminal.pid)
-        soft, hard = process.rlimit(resource.RLIMIT_FSIZE)
-        process.rlimit(resource.RLIMIT_FSIZE, (self._chance.choice([0, 20, 3000]) if soft == hard else hard, hard))
+        """Or make room again."""
+        self._disk.make_room() if self._disk.is_full else self._disk.fill(but=self._chance.choice([0, 0, 4096, 20_000]))
 
     def lock(self, screen):
         """Make a folder read-only, or writable again."""

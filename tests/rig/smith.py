@@ -150,6 +150,7 @@ class Smith:
         self.home, self.project = home, project
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
         self.env |= {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY, "GEMINI_API_KEY": KEY}
+        self.wrapper = []
 
     def write(self, files, under=None):
         plant(under or self.project, files)
@@ -173,7 +174,8 @@ class Smith:
         return sorted(self.home.glob(".local/share/smith/conversations/*/*.jsonl"), key=os.path.getmtime)
 
     def argv(self, url, provider="openai-chat", mode="auto", flags=()):
-        return [COMMAND, "--provider", provider, "--base-url", url, "--model", "scripted", "--mode", mode, *flags]
+        options = ["--provider", provider, "--base-url", url, "--model", "scripted", "--mode", mode]
+        return [*self.wrapper, COMMAND, *options, *flags]
 
     def command(self, *argv, stdin=b"", requests=()):
         """Run any command line to its end."""
