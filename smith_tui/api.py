@@ -5,6 +5,7 @@ from smith_tui.agent.tool import Arguments, Tool, tool
 from smith_tui.assistant.assistant import embed
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress, Rehearsal
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
+from smith_tui.model.decisions import Decision, Frontend, Proposal
 from smith_tui.model.errors import SmithError, ToolError, did_you_mean
 from smith_tui.model.events import Event
 from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResult, Usage, UserMessage
@@ -31,16 +32,19 @@ __all__ = [
     "Call",
     "ChangeSet",
     "Command",
+    "Decision",
     "Event",
     "ExternalCall",
     "File",
     "FileChange",
     "FileState",
     "FileView",
+    "Frontend",
     "Image",
     "Line",
     "Process",
     "Progress",
+    "Proposal",
     "Query",
     "Rehearsal",
     "Request",

@@ -48,7 +48,7 @@ async def test_move_file(smith, project, example):
     async with assistant(project, move, plugins=[example], answers=[yes, yes]) as bench:
         await bench.say()
         assert smith.tree() == {"b": b"x"}
-        await bench.assistant.restorer.undo()
+        await bench.parts.restorer.undo()
     assert smith.tree() == {"a": b"x"}
 
 
@@ -56,7 +56,7 @@ async def test_move_file(smith, project, example):
 async def test_wait_for_file(project, example):
     wait = call("wait_for_file", path="never")
     async with assistant(project, wait, plugins=[example], answers=[yes]) as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: bench.of("call_output"))
         bench.agent.stop()
         await bench.agent.idle()
@@ -119,6 +119,16 @@ async def test_shell_only(project, example):
 def test_second_opinion(smith, example):
     run = smith.ok(Reply("too slow"), prompt="/critique the parser", flags=["--plugin", example])
     assert "A critic says: too slow" in said(run.requests[1])
+
+
+@versions("reviewer.py")
+def test_reviewer(smith, example):
+    replies = call("write", path="notes.md", content="1"), call("write", path="a.py", content="1"), bash("touch b")
+    with ScriptedModel(script(replies)) as model:
+        smith.env |= {"SMITH_BASE_URL": model.url, "SMITH_MODEL": "scripted"}
+        run = smith.command(sys.executable, example, "write the notes")
+    assert (run.stdout, smith.tree()) == ("FINIS\n", {"notes.md": b"1"})
+    assert said(model.requests[-1]).count("Only Markdown files may change.") == 2
 
 
 @versions("embedding.py")

@@ -5,16 +5,16 @@ import contextlib
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import field
 from pathlib import Path
 
 from smith_tui.agent.edit_plan import EditPlan, Stack, changes_of
 from smith_tui.agent.plugin_registry import Call, Plugins
 from smith_tui.agent.tool import Tool
+from smith_tui.agent.tool_job import ToolJob, current_job
+from smith_tui.agent.tool_rules import refuse_denied
 from smith_tui.agent.unseen_changes import Run, UnseenChanges, end_time
 from smith_tui.gate.gate import Gate, Refused
-from smith_tui.gate.job import Job
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall
 from smith_tui.model.changes import ChangeSet, FileChange
 from smith_tui.model.errors import SmithError, ToolError
@@ -24,16 +24,13 @@ from smith_tui.workspace.view import FileView
 
 _STOPPED_MIDWAY = "The user stopped this call part of the way. No change of its landed."
 
-current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
-current_calls: "ContextVar[Calls | None]" = ContextVar("current_calls", default=None)
-
 
 @frozen
 class _Reads:
     """What one call may read."""
 
     gate: Gate
-    job: Job
+    job: ToolJob
     hides: Callable[[Path | str], bool]
 
     async def permit(self, path: Path) -> None:
@@ -44,15 +41,14 @@ class _Reads:
 class Calls:
     gate: Gate
     plugins: Plugins
-    folder: Path
     _runs: deque[Run] = field(default_factory=lambda: deque(maxlen=500))
 
-    async def run(self, jobs: Sequence[Job], tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
+    async def run(self, jobs: Sequence[ToolJob], tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
         """Every job ends, once, even if this is cancelled."""
         try:
             for job in jobs:
                 with self._failing(job):
-                    _understand(job, tools, offered, self.folder)
+                    _understand(job, tools, offered)
                 job.show("queued")
                 if job.tool is None:
                     job.end()
@@ -70,57 +66,57 @@ class Calls:
             for job in jobs:
                 job.end()
 
-    async def _run_one(self, job: Job) -> None:
+    async def _run_one(self, job: ToolJob) -> None:
         action = None
         with self._failing(job):
             action = await self._plan(job)
             await self._carry_out(action, job)
         await self._end(job, action)
 
-    async def _carry_out(self, action: Action, job: Job, planned: bool = True) -> None:
+    async def _carry_out(self, action: Action, job: ToolJob, planned: bool = True) -> None:
         match action:
             case Answer():
                 job.settle(action)
             case Command():
                 await self.gate.run(action, job)
             case ChangeSet() if planned:
-                await self.gate.land(EditPlan(self.gate, self.folder, {job: action}, self._plan_stack))
+                await self.gate.land(EditPlan(self.gate, {job: action}, self._plan_stack))
             case ChangeSet():
 
                 async def merged(*_: object) -> Stack:
                     """The call cannot be made again, so its changes are merged with what happened meanwhile."""
                     return {job: await asyncio.to_thread(onto_disk, action, job.call.name)}
 
-                await self.gate.land(EditPlan(self.gate, self.folder, await merged(), merged))
+                await self.gate.land(EditPlan(self.gate, await merged(), merged))
             case ExternalCall():
                 outcome = await self.gate.call(action, job)
                 if isinstance(outcome, Answer):
                     job.settle(outcome)
                 elif outcome is not None:
                     job.settle(Answer(_STOPPED_MIDWAY, is_error=True), "stopped")
-                    following = await self.plugins.guard(Call(job.call.name, job.arguments, outcome, self.folder))
+                    following = await self._guarded(job, outcome)
                     await self._carry_out(following, job, planned=False)
 
-    async def _run_stack(self, jobs: list[Job]) -> None:
+    async def _run_stack(self, jobs: list[ToolJob]) -> None:
         stack = await self._plan_stack(jobs, {})
         with self._failing(*stack):
-            await self.gate.land(EditPlan(self.gate, self.folder, stack, self._plan_stack))
+            await self.gate.land(EditPlan(self.gate, stack, self._plan_stack))
         for job in jobs:
             await self._end(job, stack.get(job))
 
-    async def _plan(self, job: Job, pending: Sequence[FileChange] = (), seen: Mapping[str, str] = {}) -> Action:
+    async def _plan(self, job: ToolJob, pending: Sequence[FileChange] = (), seen: Mapping[str, str] = {}) -> Action:
         assert job.tool
         job.show("running")
-        reads = _Reads(self.gate, job, self.gate.permissions.hides)
+        reads = _Reads(self.gate, job, self.gate.permissions.hides_from(job.context))
         awareness = UnseenChanges(job.conversation, tuple(self._runs))
-        files = FileView(self.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses)
+        files = FileView(job.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses)
         action = await job.tool.plan(job.arguments, files)
         job.missed = files._missed
         if not isinstance(action, Action):
             raise TypeError(f"it returned {type(action).__name__}, not an action")
         if isinstance(action, Command) and not action.typed and not action.text.strip():
             raise ToolError("The command is empty.")
-        action = await self.plugins.guard(Call(job.call.name, job.arguments, action, self.folder))
+        action = await self._guarded(job, action)
         if isinstance(action, ChangeSet):
             self.gate.rule_on(action, job)
         elif isinstance(action, Command):
@@ -129,7 +125,12 @@ class Calls:
             job.seen |= files.saw
         return action
 
-    async def _plan_stack(self, jobs: Sequence[Job], seen: Mapping[str, str]) -> Stack:
+    async def _guarded(self, job: ToolJob, action: Action) -> Action:
+        call = Call(job.call.name, job.arguments, action, job.folder)
+        refuse_denied(call, self.plugins, (self.gate.permissions.rules, *job.context.limits))
+        return await self.plugins.guard(call)
+
+    async def _plan_stack(self, jobs: Sequence[ToolJob], seen: Mapping[str, str]) -> Stack:
         stack: Stack = {}
         for job in jobs:
             with self._failing(job):
@@ -142,12 +143,10 @@ class Calls:
                     raise ToolError("A call that changes files cannot be turned into another kind of call.")
         return stack
 
-    async def _end(self, job: Job, action: Action | None) -> None:
+    async def _end(self, job: ToolJob, action: Action | None) -> None:
         if action is not None and job.status in ("done", "failed"):
             with self._failing(job):
-                job.settle(
-                    await self.plugins.amend(Call(job.call.name, job.arguments, action, self.folder), job.answer)
-                )
+                job.settle(await self.plugins.amend(Call(job.call.name, job.arguments, action, job.folder), job.answer))
             if isinstance(action, Command) or (isinstance(action, ExternalCall) and action.ask):
                 command = action.text if isinstance(action, Command) else action.detail
                 ended = await end_time()
@@ -155,9 +154,9 @@ class Calls:
         job.end()
 
     @contextlib.contextmanager
-    def _failing(self, *jobs: Job) -> Iterator[None]:
+    def _failing(self, *jobs: ToolJob) -> Iterator[None]:
         """Turn any failure into the result of these calls, so that the turn goes on."""
-        job_token, calls_token = current_job.set(jobs[0] if jobs else None), current_calls.set(self)
+        token = current_job.set(jobs[0] if jobs else None)
         try:
             yield
         except Exception as error:
@@ -170,21 +169,20 @@ class Calls:
                 else:
                     job.fail(f"{self.plugins.describe_tool(job.call.name)} failed: {type(error).__name__}: {error}")
         finally:
-            current_job.reset(job_token)
-            current_calls.reset(calls_token)
+            current_job.reset(token)
 
 
-def _understand(job: Job, tools: Mapping[str, Tool], offered: Sequence[str], folder: Path) -> None:
+def _understand(job: ToolJob, tools: Mapping[str, Tool], offered: Sequence[str]) -> None:
     tool = tools.get(job.call.name)
     if tool is None:
         raise ToolError(f'There is no tool "{job.call.name}". The tools are: {", ".join(offered) or "none"}.')
     job.arguments = tool._parse(job.call)
     job.subject = tool._subject_of(job.arguments)
     if tool._order != "alone":  # a path is shortened, and a command never is
-        job.subject = job.subject.removeprefix(f"{folder}/")
+        job.subject = job.subject.removeprefix(f"{job.folder}/")
     job.tool = tool
 
 
-def _order(job: Job) -> str:
+def _order(job: ToolJob) -> str:
     assert job.tool
     return job.tool._order

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from smith_tui.agent.tool_job import ToolJob
 from smith_tui.gate import feedback
 from smith_tui.gate.gate import Gate
-from smith_tui.gate.job import Job
-from smith_tui.gate.plan import Plan
+from smith_tui.gate.plan import Plan, landed_by
 from smith_tui.model.actions import Answer
 from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FileState, digest
 from smith_tui.model.decisions import Decision, Proposal
@@ -15,7 +16,7 @@ from smith_tui.model.events import Landed
 from smith_tui.model.paths import shorten
 from smith_tui.workspace.folders import needed_folders
 
-Stack = dict[Job, ChangeSet]
+Stack = dict[ToolJob, ChangeSet]
 """Changes planned on top of each other, in order."""
 
 
@@ -23,11 +24,11 @@ class EditPlan(Plan):
     def __init__(
         self,
         gate: Gate,
-        folder: Path,
         stack: Stack,
-        replan: Callable[[Sequence[Job], Mapping[str, str]], Awaitable[Stack]],
+        replan: Callable[[Sequence[ToolJob], Mapping[str, str]], Awaitable[Stack]],
     ) -> None:
-        self._gate, self._folder, self._stack, self._replan = gate, folder, stack, replan
+        self._gate, self._stack, self._replan = gate, stack, replan
+        self._folder = next((job.folder for job in stack), gate.paths.folder)
         # What each file held when it was first planned: a whole new text may not replace anything newer.
         self._first_seen = {str(change.path): _digest(change.before) for change in reversed(changes_of(stack))}
 
@@ -48,11 +49,10 @@ class EditPlan(Plan):
         why = self._gate.rule_on(changes, first).why
         for job in self._stack if why else ():
             job.show("reviewing")
-        return self._gate.proposal(changes, why, first)
+        return replace(self._gate.proposal(changes, why, first), calls=tuple(job.call.id for job in self._stack))
 
     def describe(self, changes: ChangeSet, files: tuple[FileRecord, ...]) -> Landed | None:
-        call_id = list(self._stack)[-1].main_call_id
-        return Landed(files, "edit", call_id=call_id, folders=tuple(needed_folders(changes))) if files else None
+        return landed_by(list(self._stack)[-1], "edit", files, needed_folders(changes))
 
     async def report(self, decision: Decision, committed: ChangeSet, landed: Landed | None) -> None:
         await asyncio.to_thread(self._settle, decision, committed)

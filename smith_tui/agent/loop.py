@@ -8,11 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from smith_tui.agent import compaction, context
-from smith_tui.agent.calls import Calls, current_calls, current_job
+from smith_tui.agent.calls import Calls
 from smith_tui.agent.models import Model
 from smith_tui.agent.plugin_registry import Offer
+from smith_tui.agent.prompt import SystemPrompt
+from smith_tui.agent.tool_job import ToolJob, current_job
 from smith_tui.conversation.conversation import Conversation
-from smith_tui.gate.job import Job, Source
+from smith_tui.gate.job import CallContext
 from smith_tui.model.errors import ContextOverflow, SmithError
 from smith_tui.model.events import (
     Event,
@@ -36,11 +38,10 @@ class Agent:
     conversation: Conversation
     calls: Calls
     model: Model
-    prompt: str
+    context: CallContext
+    prompt: SystemPrompt
     wants: Callable[[str], bool] = lambda name: True
     """Which of the tools to offer."""
-    source: Source | None = None
-    """Set for a nested agent."""
     on_rest: Callable[[], None] = lambda: None
     """Called when it is no longer busy."""
     _waiting: list[UserSaid] = field(default_factory=list)
@@ -56,7 +57,7 @@ class Agent:
         if self.busy:
             self._show_waiting()
         else:
-            self.occupy(self.turn())
+            self.run_exclusive(self.turn())
 
     def take_back(self) -> list[UserSaid]:
         """The messages that have not been sent yet."""
@@ -65,14 +66,13 @@ class Agent:
             self._show_waiting()
         return waiting
 
-    def occupy(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
+    def run_exclusive(self, work: Coroutine[Any, Any, object]) -> None:
         """Do something that must have the conversation to itself. `stop` ends it; messages wait for it."""
         if self.busy:
             work.close()
         self.require_rest()
-        self._task = asyncio.create_task(self._reporting(work))
+        self._task = asyncio.create_task(self.reporting(work))
         self._task.add_done_callback(lambda _: self._go_on(work))
-        return self._task
 
     def require_rest(self) -> None:
         if self.busy:
@@ -97,7 +97,9 @@ class Agent:
         ended = TurnEnded("stopped")
         try:
             self._admit(steers=False)
-            async with contextlib.nullcontext() if self._is_nested else self.calls.gate.timeline.turn():
+            if not self.context.depth:
+                self.context = replace(self.context, turn=self.conversation.last_turn)
+            async with contextlib.nullcontext() if self.context.depth else self.calls.gate.timeline.turn():
                 await self.model.prepare()
                 while await self._step() or await self._goes_on():
                     self._admit(steers=True)
@@ -116,7 +118,7 @@ class Agent:
 
     @property
     def compactor(self) -> compaction.Compactor:
-        return compaction.Compactor(self.conversation, self.model, self.calls.folder, self._fixed_tokens())
+        return compaction.Compactor(self.conversation, self.model, self.context.workspace.folder, self._fixed_tokens())
 
     @property
     def offers(self) -> dict[str, Offer]:
@@ -124,13 +126,9 @@ class Agent:
             name: offer for name, offer in self.calls.plugins.offers(self.model.dialect).items() if self.wants(name)
         }
 
-    @property
-    def _is_nested(self) -> bool:
-        return bool(self.source and self.source.depth)
-
     async def _goes_on(self) -> bool:
         """The model has finished, but the user or a plugin may have more to say."""
-        if not self._waiting and not self._is_nested:
+        if not self._waiting and not self.context.depth:
             await self.calls.plugins.finish_turn()
         return bool(self._waiting)
 
@@ -138,7 +136,7 @@ class Agent:
         """One reply and its calls. True if the model must be asked again."""
         reply = await self._reply_that_fits()
         self.conversation.emit(Replied(reply))
-        jobs = [Job(call, self.conversation, self.source) for call in reply.calls]
+        jobs = [ToolJob(call, self.conversation, self.context) for call in reply.calls]
         if jobs and reply.stop in ("length", "refusal"):
             cut = jobs.pop()
             cut.fail(_CUT_OFF if reply.stop == "length" else "The provider cut this reply short, so this was not run.")
@@ -190,7 +188,9 @@ class Agent:
             raise
 
     def _system(self) -> str:
-        return "\n\n".join([self.prompt, *self.calls.plugins.prompts(self.model.dialect)])
+        return "\n\n".join(
+            [self.prompt.text(self.context.workspace.folder), *self.calls.plugins.prompts(self.model.dialect)]
+        )
 
     def _specs(self) -> tuple[ToolSpec, ...]:
         return tuple(offer.tool._spec for offer in self.offers.values() if offer.listed)
@@ -207,9 +207,9 @@ class Agent:
     def _show_waiting(self) -> None:
         self.conversation.emit(Queued(tuple(said.message.text for said in self._waiting)))
 
-    async def _reporting(self, work: Coroutine[Any, Any, object]) -> None:
+    async def reporting(self, work: Coroutine[Any, Any, object]) -> None:
+        """Its SmithError becomes a warning."""
         current_job.set(None)  # this is no part of the call that sent the message, if one did
-        current_calls.set(None)
         try:
             await work
         except SmithError as error:
@@ -219,6 +219,6 @@ class Agent:
         finished.close()  # it never began if the stop came first
         self._task = None
         if self._waiting:
-            self.occupy(self.turn())
+            self.run_exclusive(self.turn())
         else:
             self.on_rest()

@@ -2,24 +2,24 @@
 
 import asyncio
 import contextlib
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import field, replace
 from pathlib import Path
 
-from smith_tui.agent.calls import Calls, current_calls, current_job
 from smith_tui.agent.loop import Agent
 from smith_tui.agent.models import Model
 from smith_tui.agent.plugin_registry import Plugin
+from smith_tui.agent.prompt import SystemPrompt
 from smith_tui.agent.tool_rules import all_names
 from smith_tui.conversation.conversation import Conversation
-from smith_tui.gate.job import Source
+from smith_tui.gate.job import CallContext, Job
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, Replied, Spent, UserSaid
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.permissions.rules.tool_names import is_among, names_of
+from smith_tui.workspace.workspace import Workspace
 
 MAX_DEPTH = 3
 PROGRAM = "the embedding program"
@@ -35,6 +35,7 @@ class NestedAgents:
     async def run(
         self,
         plugin: Plugin,
+        job: Job | None,
         prompt: str,
         system: str,
         tools: Sequence[str] | None,
@@ -45,38 +46,30 @@ class NestedAgents:
         on_event: Callable[[Event], None] | None,
         deny: Sequence[str],
     ) -> str:
-        main, job = self.main, current_job.get()
-        outer = job.source if job else None
-        if outer and outer.depth >= MAX_DEPTH:
+        main = self.main
+        outer = job.context if job else main.context
+        if outer.depth >= MAX_DEPTH:
             raise SmithError(f"Agents may be nested only {MAX_DEPTH} deep. Do this part yourself.")
-        embedded = plugin.origin == PROGRAM and job is None
-        source = Source(
+        embedded, project = plugin.origin == PROGRAM and job is None, outer.workspace.project
+        context = CallContext(
+            Workspace(project, folder.resolve()) if folder else outer.workspace,
+            read_only or outer.read_only,
+            (*outer.limits, *_limits(project, (*outer.deny, *deny), read_only)),
+            job.context.turn if job else None,
             label or ("" if embedded else plugin.name),
-            outer.call_id if outer else job.call.id if job else "",
-            read_only or bool(outer and outer.read_only),
-            outer.depth + 1 if outer else int(not embedded),
-            (*(outer.deny if outer else ()), *deny),
+            0 if embedded else outer.depth + 1,
+            job.main_call_id if job else "",
+            (*outer.deny, *deny),
         )
-        conversation = main.conversation if embedded else Conversation()
-        calls, base = current_calls.get() or main.calls, main.prompt
-        if folder:
-            calls = replace(main.calls, gate=main.calls.gate.within(folder.resolve()), folder=folder.resolve())
-        if calls.folder != main.calls.folder:
-            base = base.replace(f"Working folder: {main.calls.folder}", f"Working folder: {calls.folder}", 1)
 
         def wants(name: str) -> bool:
-            names = all_names(calls.plugins, name)
+            names = all_names(main.calls.plugins, name)
             is_given = tools is None or any(is_among(written, names) for written in tools)
-            return main.wants(name) and is_given and not any(is_among(written, names) for written in source.deny)
+            return main.wants(name) and is_given and not any(is_among(written, names) for written in context.deny)
 
-        agent = Agent(
-            conversation,
-            _limited(calls, source),
-            replace(self.find_model(model), dialect=main.model.dialect) if model else main.model,
-            "\n\n".join(filter(None, [base, system])),
-            wants,
-            source,
-        )
+        conversation = main.conversation if embedded else Conversation()
+        chosen = replace(self.find_model(model), dialect=main.model.dialect) if model else main.model
+        agent = Agent(conversation, main.calls, chosen, context, SystemPrompt((*main.prompt.sections, system)), wants)
         answer = ""
 
         def listen(event: Event) -> None:
@@ -106,19 +99,15 @@ class NestedAgents:
             self.main.conversation.emit(event)
 
 
-def _limited(calls: Calls, source: Source) -> Calls:
+def _limits(project: Path, deny: Sequence[str], read_only: bool) -> list[Rules]:
     """Taking a tool away is not enough, since another may do the same."""
 
     def lacks(tool: str) -> bool:
-        return any(is_among(written, names_of(tool)) for written in source.deny)
+        return any(is_among(written, names_of(tool)) for written in deny)
 
-    rules = [written for written in source.deny if "(" in written]
+    rules = [written for written in deny if "(" in written]
     if lacks("bash"):
         rules.append("bash")
-    if source.read_only or (lacks("edit") and lacks("write")):
+    if read_only or (lacks("edit") and lacks("write")):
         rules.append("edit")
-    if not rules:
-        return calls
-    gate = copy.copy(calls.gate)
-    gate.permissions = gate.permissions.limited(Rules(calls.folder, (), rules))
-    return replace(calls, gate=gate)
+    return [Rules(project, (), rules)] if rules else []

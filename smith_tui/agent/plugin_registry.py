@@ -2,10 +2,10 @@
 
 import contextlib
 import inspect
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from smith_tui.agent.models import Provider
 from smith_tui.agent.tool import Tool
@@ -53,18 +53,6 @@ class Shortcut:
     run: Callable[..., Eventually[None]]
 
 
-class Frontend(Protocol):
-    """The part of the screen that plugins reach."""
-
-    async def choose(self, question: str, options: Sequence[str], many: bool, other: bool) -> list[str]: ...
-
-    async def ask(self, question: str, default: str) -> str | None: ...
-
-    def set_status(self, plugin: str, text: str) -> None: ...
-
-    def set_panel(self, plugin: str, title: str, lines: Sequence[str]) -> None: ...
-
-
 @dataclass(eq=False)
 class Plugin:
     name: str
@@ -90,7 +78,6 @@ class Plugin:
 class Plugins:
     def __init__(self, conversation: Conversation) -> None:
         self.all: list[Plugin] = []
-        self.frontend: Frontend | None = None
         self._conversation = conversation
         conversation.listeners.append(self._observe)
 

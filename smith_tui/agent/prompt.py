@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from smith_tui.model.errors import SmithError
+from smith_tui.model.frozen import frozen
 from smith_tui.settings.paths import Paths
 from smith_tui.settings.textfile import read_text
 
@@ -26,8 +27,17 @@ Respect those decisions and never work around them.
 Working folder: {folder} ({system})"""
 
 
-def system_prompt(paths: Paths, why_withheld: Callable[[Path], str], warn: Callable[[str], None]) -> str:
-    sections = [_PROMPT.format(folder=paths.folder, system=platform.system())]
+@frozen
+class SystemPrompt:
+    sections: tuple[str, ...] = ()
+    """What follows Smith's own words."""
+
+    def text(self, folder: Path) -> str:
+        return "\n\n".join([_PROMPT.format(folder=folder, system=platform.system()), *filter(None, self.sections)])
+
+
+def system_prompt(paths: Paths, why_withheld: Callable[[Path], str], warn: Callable[[str], None]) -> SystemPrompt:
+    sections = []
     for path in _instruction_files(paths):
         if why := why_withheld(path):
             warn(f"{path} was left out. {why}")
@@ -39,7 +49,7 @@ def system_prompt(paths: Paths, why_withheld: Callable[[Path], str], warn: Calla
             continue
         if text:
             sections.append(f"# Instructions from {path}\n\n{text}")
-    return "\n\n".join(sections)
+    return SystemPrompt(tuple(sections))
 
 
 def _instruction_files(paths: Paths) -> Iterator[Path]:

@@ -1,288 +1,139 @@
-"""Settings in, a ready assistant out. The only place that wires the parts together."""
+"""One conversation's assistant, as every front end sees it: the app, `-p` and `embed`."""
 
 import asyncio
 import contextlib
-import importlib
-import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
-from weakref import WeakSet
+from typing import Any, get_args
 
-from smith_tui.agent import context, tool_rules
-from smith_tui.agent.calls import Calls
-from smith_tui.agent.loop import Agent
-from smith_tui.agent.models import Model
-from smith_tui.agent.nested_agents import PROGRAM, NestedAgents
-from smith_tui.agent.plugin_registry import Plugin, Plugins
-from smith_tui.agent.prompt import system_prompt
-from smith_tui.assistant.mentions import compose
-from smith_tui.assistant.provider_registry import NO_PROVIDER, ProviderRegistry
-from smith_tui.assistant.templates import Template, templates
-from smith_tui.conversation import archive
-from smith_tui.conversation.conversation import Conversation
-from smith_tui.conversation.log import Log
+from smith_tui.agent.nested_agents import PROGRAM
+from smith_tui.assistant.commands import table
+from smith_tui.assistant.commands.setup import set_up
+from smith_tui.assistant.parts import Parts
+from smith_tui.assistant.view import View
+from smith_tui.conversation.archive import Opened
 from smith_tui.conversation.redaction import redacted
-from smith_tui.gate.gate import Gate
-from smith_tui.gate.job import Job
-from smith_tui.gate.processes import Processes
-from smith_tui.gate.restoring import Restorer
-from smith_tui.model.errors import ProviderError, SettingsError, SmithError, did_you_mean
-from smith_tui.model.events import CallEnded, CallOutput, CallState, Delta, Event, Notice, Replied
+from smith_tui.model.decisions import Frontend, Mode
+from smith_tui.model.errors import SmithError
+from smith_tui.model.events import Entry, Event, Saved
 from smith_tui.model.messages import Origin
-from smith_tui.model.slash import split_command
-from smith_tui.permissions.permissions import Permissions
-from smith_tui.plugin_host import loading
-from smith_tui.plugin_host.plugin_api import Host, Smith
-from smith_tui.providers.presets import PRESETS
+from smith_tui.model.state import Publish
+from smith_tui.plugin_host.plugin_api import Smith
 from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.paths import Paths
-from smith_tui.workspace import commit, shell
-from smith_tui.workspace.history.history import History
-
-_MEGABYTE = 1_000_000
-_log = logging.getLogger("smith")
-_open: "WeakSet[Assistant]" = WeakSet()
-"""A program may embed several. What their commands left running is ended with the last."""
 
 
 class Assistant:
-    """Make one, listen to its conversation, then `start` it."""
+    """Make one, `subscribe`, then `start` it. A process may hold several."""
 
-    def __init__(self, loaded: Loaded, paths: Paths) -> None:
-        self.settings = settings = loaded.settings
-        self.trusted = loaded.trusted
-        self.paths = paths
-        self._warnings = loaded.warnings
-        self.conversation = Conversation(Log.new(paths.conversations, paths.folder))
-        if _log.isEnabledFor(logging.DEBUG):
-            self.conversation.listeners.append(_log_event)
-        self.plugins = Plugins(self.conversation)
-        self.registry = ProviderRegistry(settings, paths, self.plugins)
-        undo = settings.undo
-        history = History(
-            paths.folder,
-            paths.history,
-            undo.max_megabytes * _MEGABYTE,
-            undo.max_days,
-            undo.max_file_megabytes * _MEGABYTE,
-        )
-        self.gate = Gate(
-            Permissions(settings, paths, self.conversation, loaded.denials), history, paths, self.conversation
-        )
-        self.restorer = Restorer(self.gate, self.conversation, paths.folder)
-        self.agent = Agent(
-            self.conversation,
-            Calls(self.gate, self.plugins, paths.folder),
-            Model(_Nobody(), Origin("", "", "")),
-            prompt="",
-            wants=lambda name: settings.tools is None or name in settings.tools,
-        )
-        self.templates: dict[str, Template] = {}
-        self.processes = Processes(self.gate.timeline, paths.output)
-        self._host = Host(
-            self.agent, NestedAgents(self.agent, self.find_model), self.processes, self.trusted, self._require
-        )
-        self._starting: list[asyncio.Task[None]] = []
-        _open.add(self)
+    def __init__(self, loaded: Loaded, paths: Paths, frontend: Frontend | None = None) -> None:
+        """Without a `frontend`, whatever would ask is refused."""
+        self._parts = Parts(loaded, paths, frontend)
 
-    @property
-    def has_provider(self) -> bool:
-        return bool(self.agent.model.origin.provider)
+    def subscribe(self, on_event: Callable[[Event], None], on_state: Publish | None = None) -> None:
+        self._parts.conversation.listeners.append(on_event)
+        self._parts.state_listeners += filter(None, [on_state])
 
-    async def start(
-        self,
-        opened: archive.Opened | None = None,
-        extra: Mapping[str, Callable[[Smith], None]] = {},
-        tracking: bool = True,
-    ) -> None:
+    async def start(self, opened: Opened | None = None, plugins: Mapping[str, Callable[[Smith], None]] = {}) -> None:
         """`opened` is a saved conversation to continue. Raises SmithError if Smith cannot go on."""
-        notes = list(self._warnings)
-
-        def read() -> list[loading.Found]:
-            notes.extend(commit.recover(self.paths.journals))
-            self.agent.prompt = system_prompt(self.paths, self.gate.permissions.why_withheld, notes.append)
-            self.read_templates(notes.append)
-            return loading.switched_on(self.settings, self.paths, self.trusted)
-
-        found = await asyncio.to_thread(read)
-        if opened:
-            await self.resume(opened)
-        core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
-        given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
-        for plugin in (core, *given, *found):
-            if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it
-                await self._load(plugin)
-        self.plugins.all[0].guards.append(partial(tool_rules.refuse_denied, self.agent.calls))
-        await self.use(self._earlier_model() or self.registry.first_choice() or self.agent.model)
-        self._check_tools()
-        self._starting.append(asyncio.create_task(self._check_rules(list(self._starting))))
-        for note in notes:
-            self.warn(note)
-        if tracking:
-            self.gate.history.start()
+        await self._parts.start(opened, plugins)
+        self._parts.gate.history.start()
 
     async def settled(self) -> None:
         """Wait for what plugins start in the background."""
-        await asyncio.gather(*self._starting)
+        await self._parts.settled()
 
-    async def say(self, text: str, images: Sequence[Path] = (), piped: str = "") -> None:
-        """Send a message, or run the command of a plugin or a Markdown file that it names."""
-        name, arguments = split_command(text) if text.startswith("/") else ("", "")
-        for plugin in reversed(self.plugins.active):
-            if name in plugin.commands:
-                return await self.plugins.command(plugin, plugin.commands[name], arguments)
-        if name in self.templates:
-            text = self.templates[name].fill(arguments)
-        return self.agent.send(await compose(self.gate, self.paths.folder, text, self.warn, images, piped))
+    async def warm_up(self) -> None:
+        """Do now what the first request would otherwise wait for."""
+        await self._parts.agent.warm_up()
+        self._parts.publish_model()
 
-    def read_templates(self, warn: Callable[[str], None] | None = None) -> None:
-        self.templates = templates(self.paths, self.trusted, self.gate.permissions.hides, warn or self.warn)
+    async def submit(self, text: str, images: Sequence[Path] = (), piped: str = "", view: View | None = None) -> None:
+        """A line as the user typed it. Smith's own slash commands and `!` need a `view`. Raises SmithError."""
+        await table.dispatch(self._parts, view, text, images, piped)
+
+    async def set_up(self, view: View) -> None:
+        """Have the user choose a provider, if there is none yet."""
+        if not self.model.provider:
+            await set_up(self._parts, view, first=True)
+
+    def press_key(self, key: str) -> bool:
+        """Whether a plugin has this key."""
+        plugins = self._parts.plugins
+        if plugin := next((plugin for plugin in reversed(plugins.active) if key in plugin.keys), None):
+            self._parts.work.run_concurrently(plugins.command(plugin, plugin.keys[key]))
+        return plugin is not None
+
+    def take_back(self) -> str:
+        """The messages that have not been sent yet."""
+        return "\n".join(said.message.text for said in self._parts.agent.take_back())
+
+    def stop(self) -> None:
+        self._parts.work.stop()
+
+    def next_mode(self) -> None:
+        modes = get_args(Mode)
+        self._parts.set_mode(modes[(modes.index(self._parts.mode) + 1) % len(modes)], in_passing=True)
 
     def warn(self, text: str) -> None:
-        self.conversation.emit(Notice(text, "warning"))
+        self._parts.warn(text)
 
-    async def use(self, model: Model) -> None:
-        """Talk to this model from the next request on, in its dialect."""
-        if not self._speaks(model.dialect) and model.dialect in loading.bundled_names():
-            await self._require(model.dialect)
-        if not self._speaks(model.dialect):
-            known = {*loading.DIALECTS, *(name for plugin in self.plugins.active for name in plugin.dialects)}
-            raise SettingsError(f'There is no dialect "{model.dialect}". The dialects are {", ".join(sorted(known))}.')
-        self.agent.model = model
-
-    def find_model(self, wanted: str) -> Model:
-        """By id, provider, or `provider/id`."""
-        return self.registry.choose(*self.registry.split(wanted, self.agent.model.origin.provider))
-
-    def open(self, opened: archive.Opened | None = None) -> None:
-        """Switch to a saved conversation, or to a new one."""
-        opened = opened or archive.Opened(Log.new(self.paths.conversations, self.paths.folder))
-        self.conversation.switch(opened.log, redacted(opened.entries, self.gate.permissions.hides))
-        for call in context.unanswered_calls(self.conversation.branch):
-            job = Job(call, self.conversation)
-            job.settle(replace(job.answer, text=context.INTERRUPTED), "stopped")
-            job.end()
-        for warning in opened.warnings:
-            self.warn(warning)
-
-    async def resume(self, opened: archive.Opened) -> None:
-        self.open(opened)
-        await self.gate.timeline.recover()
-
-    def handle(self, name: str, origin: str) -> Smith:
-        servers = {"servers": self.settings.mcp} if name == "mcp" else {}
-        plugin = Plugin(name, origin, {**self.settings.plugin.get(name, {}), **servers})
-        self.plugins.all.append(plugin)
-        return Smith(plugin, self._host)
+    async def idle(self) -> None:
+        await self._parts.work.idle()
 
     async def close(self) -> None:
-        self.agent.take_back()
-        self.agent.stop()
-        for task in self._starting:
-            task.cancel()
-        await self.agent.idle()
-        await self.plugins.close()
-        await self.processes.close()
-        await self.registry.close()
-        await self.gate.timeline.close()
-        _open.discard(self)
-        if not _open:
-            shell.end_background()
-        if self.conversation.log:
-            self.conversation.log.close()
+        await self._parts.close()
 
-    async def _require(self, name: str) -> None:
-        if not self._has(name) and self.settings.plugin.get(name, {}).get("enabled", True):
-            await self._load(loading.bundled(name))
+    @property
+    def busy(self) -> bool:
+        return self._parts.work.busy
 
-    def _has(self, name: str) -> bool:
-        return any(plugin.name == name for plugin in self.plugins.all)
+    @property
+    def conversation_id(self) -> str:
+        return self._parts.conversation.id
 
-    async def _load(self, found: loading.Found) -> None:
-        smith = self.handle(found.name, found.origin)
-        plugin = self.plugins.all[-1]
-        with self.plugins.blaming(plugin):
-            loaded = await asyncio.to_thread(found.load)
-            setup: Callable[[Smith], None] | None = loaded if callable(loaded) else getattr(loaded, "setup", None)
-            if setup is None:
-                raise SmithError("It has no function setup(smith).")
-            await self.plugins.invoke(plugin, setup, smith)
-        if not plugin.problem:
-            self._starting += [asyncio.create_task(self.plugins.invoke(plugin, start)) for start in plugin.starters]
+    @property
+    def title(self) -> str:
+        """Empty until the user has sent a message."""
+        turns = self._parts.conversation.turns
+        return (
+            (self._parts.conversation.name or " ".join(turns[0][1].message.text[:80].split()) or "…") if turns else ""
+        )
 
-    def _earlier_model(self) -> Model | None:
-        """A resumed conversation goes on with its model, unless a setting or a flag names one."""
-        settings, events = self.settings, (entry.event for entry in reversed(self.conversation.branch))
-        origin = next((event.message.origin for event in events if isinstance(event, Replied)), None)
-        if origin and not (settings.provider or settings.model or settings.base_url):
-            return (
-                self.registry.choose(origin.provider, origin.model)
-                if origin.provider in self.registry.ready()
-                else None
-            )
-        return None
+    @property
+    def model(self) -> Origin:
+        """Its provider is empty until one is set up."""
+        return self._parts.agent.model.origin
 
-    def _speaks(self, dialect: str) -> bool:
-        return any(dialect in plugin.dialects for plugin in self.plugins.active)
+    def events(self) -> list[Saved]:
+        """The conversation so far, less what was rewound."""
+        return [entry.event for entry in self._parts.conversation.branch]
 
-    async def _check_rules(self, starting: Sequence[asyncio.Task[None]]) -> None:
-        await asyncio.gather(*starting)
-        for warning in tool_rules.unmatched(self.agent.calls):
-            self.warn(warning)
+    async def entries_to_export(self) -> list[Entry]:
+        return await asyncio.to_thread(redacted, list(self._parts.conversation.branch), self._parts.permissions.hides)
 
-    def _check_tools(self) -> None:
-        known = self.plugins.offers(self.agent.model.dialect)
-        for name in self.settings.tools or ():
-            if name not in known and not self._starting:  # a plugin that is still starting may yet bring it
-                hint = did_you_mean(name, known, f"The tools are {', '.join(known)}.")
-                raise SettingsError(f'There is no tool "{name}". {hint}')
+    def commands(self) -> dict[str, str]:
+        """Descriptions, by name."""
+        return table.listing(self._parts)
+
+    def plugin_keys(self) -> dict[str, str]:
+        """Descriptions, by key."""
+        return {key: each.description for plugin in self._parts.plugins.active for key, each in plugin.keys.items()}
 
 
 @contextlib.asynccontextmanager
-async def embed(folder: Path | str = ".", **settings: Any) -> AsyncIterator[Smith]:
-    """Smith without a screen, as under `-p`. `settings` are by their names in `config.toml`, and override it."""
+async def embed(folder: Path | str = ".", *, frontend: Frontend | None = None, **settings: Any) -> AsyncIterator[Smith]:
+    """Smith without a screen. `settings` are by their names in `config.toml`, and override it.
+
+    A `frontend` reviews what the mode would ask the user about. Without one, that is refused, as under `-p`.
+    """
     if not Path(folder).is_dir():
         raise SmithError(f"{folder} is not a folder.")
     paths = Paths.of(Path(folder))
-    assistant = Assistant(await asyncio.to_thread(load, paths, settings), paths)
+    assistant = Assistant(await asyncio.to_thread(load, paths, settings), paths, frontend)
     try:
         await assistant.start()
         await assistant.settled()
-        yield assistant.handle("program", PROGRAM)
+        yield assistant._parts.handle("program", PROGRAM)
     finally:
         await assistant.close()
-
-
-def _log_event(event: Event) -> None:
-    call = event.name if isinstance(event, CallState) else event.result.name if isinstance(event, CallEnded) else ""
-    if call != "!!" and not isinstance(event, Delta | CallOutput):
-        _log.debug("%r", event)
-
-
-def _add_presets(smith: Smith) -> None:
-    for preset in PRESETS:
-        smith.add_provider(
-            preset.name,
-            wire=preset.wire,
-            base_url=preset.base_url,
-            key_variables=preset.key_variables,
-            headers=preset.headers,
-            model=preset.default_model,
-            local=preset.local,
-        )
-
-
-class _Nobody:
-    """The provider until the user has chosen one."""
-
-    def stream(self, request: object) -> NoReturn:
-        raise ProviderError(NO_PROVIDER)
-
-    async def models(self) -> NoReturn:
-        raise ProviderError(NO_PROVIDER)
-
-    async def close(self) -> None:
-        """There is nothing to close."""

@@ -1,42 +1,53 @@
 """A shell command that the user typed after `!`."""
 
+import asyncio
 import secrets
-from pathlib import Path
 
 from smith_tui.conversation.conversation import Conversation
-from smith_tui.gate.timeline import Timeline
+from smith_tui.gate.gate import Gate
 from smith_tui.model.actions import Answer, Command
 from smith_tui.model.events import CallEnded, CallOutput, CallState, Notice, Told
 from smith_tui.model.messages import ToolResult, whole_characters
-from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.workspace import shell
+from smith_tui.workspace.descendants import Descendants
 
 
-async def run_user_command(
-    conversation: Conversation, text: str, folder: Path, spool: Path, private: bool, rules: Rules, timeline: Timeline
-) -> None:
-    """It needs no approval, and is not the model's work to undo. A private one is neither told nor saved."""
-    if not private and (private := rules.reveals(Command(text, folder))):
-        conversation.show(Notice("A deny rule may cover a file that this names, so the model is not told of it."))
-    call_id, name = f"own-{secrets.token_hex(4)}", "!!" if private else "!"
-    text = whole_characters(text)
-    record = conversation.show if private else conversation.emit
+class UserShell:
+    def __init__(self, conversation: Conversation, gate: Gate) -> None:
+        self._conversation, self._gate = conversation, gate
+        self._started = Descendants()
 
-    def end(answer: Answer, stopped: bool) -> None:
-        result = ToolResult(call_id, name, whole_characters(answer.text), is_error=answer.is_error)
-        record(
-            CallEnded(result, "stopped" if stopped else "failed" if answer.is_error else "done", text, answer.summary)
-        )
-        if not private:
-            conversation.emit(Told(f"The user ran a command.\n$ {text}\n{result.text}"))
+    async def run(self, text: str, private: bool) -> None:
+        """It needs no approval, and is not the model's work to undo. A private one is neither told nor saved."""
+        conversation, folder = self._conversation, self._gate.paths.folder
+        if not private and (private := self._gate.permissions.rules.reveals(Command(text, folder))):
+            conversation.show(Notice("A deny rule may cover a file that this names, so the model is not told of it."))
+        call_id, name = f"own-{secrets.token_hex(4)}", "!!" if private else "!"
+        text = whole_characters(text)
+        record = conversation.show if private else conversation.emit
 
-    conversation.show(CallState(call_id, name, text, "running"))
-    try:
-        with timeline.users_command(command := Command(text, folder)):
-            answer = await shell.run(
-                command, lambda news: conversation.show(CallOutput(call_id, news)), None if private else spool
+        def end(answer: Answer, stopped: bool) -> None:
+            result = ToolResult(call_id, name, whole_characters(answer.text), is_error=answer.is_error)
+            record(
+                CallEnded(
+                    result, "stopped" if stopped else "failed" if answer.is_error else "done", text, answer.summary
+                )
             )
-    except shell.Stopped as stop:
-        end(stop.answer, stopped=True)
-        raise
-    end(answer, stopped=False)
+            if not private:
+                conversation.emit(Told(f"The user ran a command.\n$ {text}\n{result.text}"))
+
+        conversation.show(CallState(call_id, name, text, "running"))
+        spool = None if private else self._gate.paths.output
+        try:
+            with self._gate.timeline.users_command(command := Command(text, folder)):
+                answer = await shell.run(
+                    command, lambda news: conversation.show(CallOutput(call_id, news)), spool, self._started
+                )
+        except shell.Stopped as stop:
+            end(stop.answer, stopped=True)
+            raise
+        end(answer, stopped=False)
+        await asyncio.to_thread(self._started.running)  # which forgets those that have ended
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._started.end)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from smith_tui import __version__
-from smith_tui.assistant.assistant import Assistant
+from smith_tui.assistant.parts import Parts
 from smith_tui.assistant.provider_registry import NO_PROVIDER
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Notice
@@ -41,13 +41,13 @@ def examine(paths: Paths, flags: Mapping[str, Any]) -> int:
 
 
 async def _findings(paths: Paths, flags: Mapping[str, Any]) -> AsyncIterator[Finding]:
-    assistant = None
+    parts = None
     notices: list[str] = []
     try:
         loaded = load(paths, flags)
-        assistant = Assistant(loaded, paths)
-        assistant.conversation.listeners.append(lambda e: notices.append(e.text) if isinstance(e, Notice) else None)
-        await assistant.start(tracking=False)
+        parts = Parts(loaded, paths, None)
+        parts.conversation.listeners.append(lambda e: notices.append(e.text) if isinstance(e, Notice) else None)
+        await parts.start(None, {})
         path = paths.config / "config.toml"
         yield "✓", "settings", str(path) if path.exists() else f"none yet; they would be in {path}"
         if loaded.untrusted:
@@ -56,30 +56,30 @@ async def _findings(paths: Paths, flags: Mapping[str, Any]) -> AsyncIterator[Fin
                 "project",
                 "its own settings are not trusted, so only their deny rules count. Run smith here to review them.",
             )
-        async for finding in _provider(assistant):
+        async for finding in _provider(parts):
             yield finding
-        await assistant.settled()
+        await parts.settled()
     except SmithError as error:
         yield "✗", "settings", str(error)
     finally:
-        if assistant:
-            await assistant.close()
+        if parts:
+            await parts.close()
     for notice in notices:
         yield "!", "note", notice
     for finding in _machine(paths):
         yield finding
 
 
-async def _provider(assistant: Assistant) -> AsyncIterator[Finding]:
-    if not assistant.has_provider:
+async def _provider(parts: Parts) -> AsyncIterator[Finding]:
+    if not parts.agent.model.origin.provider:
         yield "✗", "key", NO_PROVIDER
         return
-    model = assistant.agent.model
+    model = parts.agent.model
     name, topic = model.origin.provider, "key"
-    source = assistant.registry.providers()[name]
+    source = parts.registry.providers()[name]
     try:
         if isinstance(source, Endpoint):
-            key = await find_key(source, stored_keys(assistant.paths).get(name, ""))
+            key = await find_key(source, stored_keys(parts.paths).get(name, ""))
             yield "✓", "key", f"from {key.source}" if key.value else "none is set; a local server needs none"
         topic = "server"
         served = {info.id: info for info in await model.provider.models()}

@@ -23,8 +23,9 @@ def run_app(paths: Paths, flags: Mapping[str, Any], prompt: str, resume: str | N
     while (app := _show(launch)).return_value == "tour":
         if status := run_tour(flags):
             return status
-    if app.desk and app.desk.conversation.turns and app.return_code != 129:  # after a hang-up nobody reads it
-        print(f"To continue this conversation: smith -r {app.desk.conversation.id}")
+    assistant = app.view.assistant
+    if assistant and assistant.title and app.return_code != 129:  # after a hang-up nobody reads it
+        print(f"To continue this conversation: smith -r {assistant.conversation_id}")
     return app.return_code or 0
 
 

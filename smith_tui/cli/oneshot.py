@@ -30,12 +30,12 @@ def run(paths: Paths, flags: Mapping[str, Any], prompt: str, piped: str, resume:
         _progress(
             "This project's .smith folder is not trusted, so only its deny rules count. Run smith here to review it."
         )
-    return asyncio.run(_Run(Assistant(loaded, paths), as_json).run(prompt, piped, resume))
+    return asyncio.run(_Run(paths, Assistant(loaded, paths), as_json).run(prompt, piped, resume))
 
 
 class _Run:
-    def __init__(self, assistant: Assistant, as_json: bool) -> None:
-        self._assistant = assistant
+    def __init__(self, paths: Paths, assistant: Assistant, as_json: bool) -> None:
+        self._paths, self._assistant = paths, assistant
         self._as_json = as_json
         self._answer = ""
         self._status = 0
@@ -43,7 +43,7 @@ class _Run:
         """Events from before the start has succeeded: a failed one prints no JSON."""
 
     async def run(self, prompt: str, piped: str, resume: str | None) -> int:
-        self._assistant.conversation.listeners.append(self._hear)
+        self._assistant.subscribe(self._hear)
         self._work = asyncio.create_task(self._converse(prompt, piped, resume))
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._interrupt, number)
@@ -60,20 +60,20 @@ class _Run:
 
     async def _converse(self, prompt: str, piped: str, resume: str | None) -> None:
         assistant = self._assistant
-        opened = None if resume is None else await asyncio.to_thread(archive.open_wanted, assistant.paths, resume)
+        opened = None if resume is None else await asyncio.to_thread(archive.open_wanted, self._paths, resume)
         await assistant.start(opened)
-        if not assistant.has_provider:
+        if not assistant.model.provider:
             raise SettingsError(NO_PROVIDER)
         gc.freeze()
         gc.enable()
         await assistant.settled()
         early, self._early = self._early or [], None
-        origin = assistant.agent.model.origin
-        start = {"conversation": assistant.conversation.id, "provider": origin.provider, "model": origin.model}
+        origin = assistant.model
+        start = {"conversation": assistant.conversation_id, "provider": origin.provider, "model": origin.model}
         for event in ({"type": "start", "version": EVENTS_VERSION, **start}, *early):
             self._write(event)
-        await assistant.say(prompt, piped=piped)
-        await assistant.agent.idle()
+        await assistant.submit(prompt, piped=piped)
+        await assistant.idle()
 
     def _interrupt(self, number: int) -> None:
         self._status = 128 + number
@@ -107,10 +107,8 @@ class _Run:
                 _progress(one_line(f"{'✓' if status == 'done' else '✗'} {result.name} {subject[:100]}  {detail[:200]}"))
             case Landed(files, uncovered=uncovered):
                 for file in files[:20]:
-                    _progress(
-                        one_line(f"  {shorten(file.path, self._assistant.paths.folder)} +{file.added} −{file.removed}")
-                    )
-                for line in besides_files(event, self._assistant.paths.folder):
+                    _progress(one_line(f"  {shorten(file.path, self._paths.folder)} +{file.added} −{file.removed}"))
+                for line in besides_files(event, self._paths.folder):
                     _progress(one_line(f"  {line}"))
                 for line in ([f"  and {len(files) - 20} more files"] if len(files) > 20 else []) + list(uncovered):
                     _progress(line)

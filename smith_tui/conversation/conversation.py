@@ -62,6 +62,10 @@ class Conversation:
         return [(e.id, e.event) for e in self.branch if isinstance(e.event, UserSaid) and not e.event.steers]
 
     @property
+    def last_turn(self) -> int | None:
+        return next((e.id for e in reversed(self.branch) if isinstance(e.event, UserSaid) and not e.event.steers), None)
+
+    @property
     def usages(self) -> list[Usage]:
         """Of every request, on any branch."""
         events = (entry.event for entry in self.entries)

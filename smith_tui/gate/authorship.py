@@ -19,6 +19,8 @@ class Watch(NamedTuple):
 
     command: Command | None
     call_id: str = ""
+    turns: tuple[int, ...] = ()
+    """Empty for the turn that is running."""
 
 
 def attribute(found: Landed, watches: Sequence[Watch], others: Sequence[Command], project: Path) -> Iterator[Landed]:
@@ -42,7 +44,8 @@ def attribute(found: Landed, watches: Sequence[Watch], others: Sequence[Command]
             files[watches[0].call_id].append(replace(record, uncertain=record.path not in checked_out))
     for call_id, records in files.items():
         rest = found if call_id == watches[0].call_id else Landed((), "command")
-        yield replace(rest, files=tuple(records), call_id=call_id)
+        turns = next(watch.turns for watch in watches if watch.call_id == call_id)
+        yield replace(rest, files=tuple(records), call_id=call_id, turns=turns)
 
 
 def written_by(command: Command) -> Iterator[str]:

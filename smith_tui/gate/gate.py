@@ -2,28 +2,29 @@
 
 import asyncio
 import contextlib
-import copy
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.gate import feedback
+from smith_tui.gate.authorship import Watch
 from smith_tui.gate.job import Job
 from smith_tui.gate.plan import Plan
 from smith_tui.gate.rehearsal import RehearsalPlan
+from smith_tui.gate.reviews import ReviewQueue
 from smith_tui.gate.timeline import Timeline, uninterrupted
 from smith_tui.gate.undo_limits import undo_limits
 from smith_tui.model.actions import Answer, Command, ExternalCall, Progress
 from smith_tui.model.changes import ChangeSet, FileChange, FileRecord
-from smith_tui.model.decisions import Comment, Decision, Proposal, Read, Reviewer, Subject
+from smith_tui.model.decisions import Comment, Decision, Frontend, Proposal, Read, Subject
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.events import Notice
 from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import some
 from smith_tui.permissions.permissions import Permissions, Ruling
 from smith_tui.settings.paths import Paths
-from smith_tui.workspace import shell, watcher
+from smith_tui.workspace import shell
 from smith_tui.workspace.commit import Stale
 from smith_tui.workspace.history.history import History
 from smith_tui.workspace.history.records import records_of
@@ -39,39 +40,36 @@ class Refused(ToolError):
 
 
 class Gate:
-    def __init__(self, permissions: Permissions, history: History, paths: Paths, conversation: Conversation) -> None:
+    def __init__(
+        self,
+        permissions: Permissions,
+        history: History,
+        paths: Paths,
+        conversation: Conversation,
+        frontend: Frontend | None,
+    ) -> None:
         self.permissions = permissions
         self.history = history
         self.timeline = Timeline(history, conversation, permissions)
-        self.reviewer: Reviewer | None = None
-        """Without one, whatever would ask is refused."""
+        self.reviews = ReviewQueue(frontend, conversation, permissions)
         self.paths = paths
         self._conversation = conversation
         self.views: dict[str, Callable[[bytes], str]] = {}
         """By suffix: ways to make a file readable in a review."""
-        self._one_review = asyncio.Lock()
-        self._scratch: Path | None = None
-
-    def within(self, folder: Path) -> "Gate":
-        """This gate, for an agent that works in a copy of the project. Changes to the copy are not the user's."""
-        gate = copy.copy(self)
-        gate.paths, gate._scratch = replace(self.paths, folder=folder), folder
-        gate.permissions = self.permissions.within(folder)
-        return gate
 
     def rule_on(self, subject: Subject, job: Job) -> Ruling:
         """Raises Refused rather than return a ruling that leads nowhere."""
-        ruling = self.permissions.rule_on(subject, read_only=bool(job.source and job.source.read_only))
+        ruling = self.permissions.rule_on(subject, job.context)
         if ruling.kind == "refuse":
             raise Refused(f"Refused: {ruling.why}. Do not try to reach the same end another way.")
-        if ruling.kind == "ask" and self.reviewer is None:
+        if ruling.kind == "ask" and self.reviews.frontend is None:
             raise Refused(f"Refused: this needs the user's approval ({ruling.why}), and nobody is there to ask.")
         return ruling
 
     def proposal(self, subject: Subject, why: str, job: Job, warnings: Sequence[str] = ()) -> Proposal:
         rules = self.permissions.rules.suggest(subject) if why else ()
         return Proposal(
-            subject, why, warnings=tuple(warnings), rules=rules, source=job.source.label if job.source else ""
+            subject, why, warnings=tuple(warnings), rules=rules, source=job.context.label, calls=(job.call.id,)
         )
 
     async def permit_read(self, path: Path, job: Job) -> None:
@@ -79,8 +77,8 @@ class Gate:
         if decision is None:
             return
         if decision.approved is None:
-            raise Refused(feedback.on_rejection(decision, f"reading {path}", self.paths.folder))
-        job.feedback = feedback.on_remarks(decision, self.paths.folder)
+            raise Refused(feedback.on_rejection(decision, f"reading {path}", job.folder))
+        job.feedback = feedback.on_remarks(decision, job.folder)
         if path.is_file():  # the next page of it need not ask again
             self.permissions.readable.append(path.resolve())
 
@@ -88,9 +86,9 @@ class Gate:
         """None if the user rejected it."""
         if decision := await self._decide(action, job):
             if decision.approved is None:
-                job.reject(feedback.on_rejection(decision, "this call, so it was not made", self.paths.folder))
+                job.reject(feedback.on_rejection(decision, "this call, so it was not made", job.folder))
                 return None
-            job.feedback = feedback.on_remarks(decision, self.paths.folder)
+            job.feedback = feedback.on_remarks(decision, job.folder)
         async with self.tracking(None, job) if action.ask else contextlib.nullcontext():
             job.settle(Answer(_STOPPED_CALL, is_error=True), "stopped")
             return await action.run(job.progress)
@@ -100,8 +98,8 @@ class Gate:
             return await self._rehearse(command, job, self.rule_on(command, job).why)
         if decision := await self._decide(command, job):
             if not isinstance(decision.approved, Command):
-                return job.reject(feedback.on_rejection(decision, "this command, so it was not run", self.paths.folder))
-            job.feedback = feedback.on_remarks(decision, self.paths.folder)
+                return job.reject(feedback.on_rejection(decision, "this command, so it was not run", job.folder))
+            job.feedback = feedback.on_remarks(decision, job.folder)
             if decision.approved.text != command.text:
                 command = replace(command, text=decision.approved.text)
                 self.rule_on(command, job)  # a deny rule holds for the user's rewording too
@@ -129,10 +127,17 @@ class Gate:
             job.progress(f"\n[{_CHANGES_GIT}]\n")
             ask = "it would run for real, since a change to .git cannot be rehearsed" if why else ""
             return await self.run(
-                replace(command, rehearse=None, ask=ask, warnings=(_CHANGES_GIT, *command.warnings)), job
+                replace(
+                    command,
+                    rehearse=None,
+                    ask=ask,
+                    warnings=(_CHANGES_GIT, *command.warnings),
+                    why_no_rehearsal=_CHANGES_GIT,
+                ),
+                job,
             )
         proposal = self.proposal(trial.changes, why, job, trial.warnings)
-        await self.land(RehearsalPlan(command, trial, job, self.paths.folder, proposal))
+        await self.land(RehearsalPlan(command, trial, job, proposal))
         return None
 
     async def execute(self, command: Command, progress: Progress) -> Answer:
@@ -143,15 +148,10 @@ class Gate:
         """Record what changes in the project meanwhile, for undo."""
         if job and not job.ended and not self.history.ready:
             job.show("preparing")
-        async with self.timeline.watching(command, job.main_call_id if job else ""):
+        async with self.timeline.watching(Watch(command, job.main_call_id, job.turns) if job else Watch(command)):
             if job and not job.ended:
                 job.show("running")
             yield
-
-    async def consult(self, proposal: Proposal) -> Decision:
-        """Ask about something that the gate will not itself carry out."""
-        async with self._one_review:
-            return await self._ask(proposal) if self.reviewer else Decision(None)
 
     async def land(self, plan: Plan) -> Decision:
         """Review a plan's changes if its proposal says why, and commit what is approved."""
@@ -166,9 +166,9 @@ class Gate:
             proposal = replace(proposal, warnings=tuple(warnings), revised=asked)
             try:
                 decision = Decision(shown)
-                if self.reviewer and (asked := asked or bool(proposal.why or no_undo)):
+                if self.reviews.frontend and (asked := asked or bool(proposal.why or no_undo)):
                     proposal = replace(proposal, views=await asyncio.to_thread(self._views_of, shown))
-                    decision = await self._ask_watching(proposal, shown.reversed() if proposal.landed else shown)
+                    decision = await self.reviews.ask_watching(proposal, shown.reversed() if proposal.landed else shown)
                 comments = tuple(dict.fromkeys((*comments, *map(self._without_secrets, decision.comments))))
                 decision, changes = replace(decision, comments=comments), _to_commit(shown, decision, proposal.landed)
                 records = await asyncio.to_thread(records_of, changes)
@@ -176,7 +176,7 @@ class Gate:
                     await asyncio.to_thread(self.history.keep, changes, records)
                 except SmithError as error:
                     warned, no_undo, stale = no_undo, f"This change cannot be undone. {error}", ()
-                    if self.reviewer and not warned:
+                    if self.reviews.frontend and not warned:
                         continue
                     self._conversation.emit(Notice(no_undo, "warning"))
                 await uninterrupted(self._commit(plan, decision, changes, records))
@@ -205,61 +205,33 @@ class Gate:
         planned = None if decision.approved is None else await asyncio.to_thread(plan.describe, changes, records)
         landed = None
         if planned:
-            in_project = tuple(each for each in planned.files if not self._is_scratch(each.path))
-            folders = tuple(each for each in planned.folders if not self._is_scratch(each.path))
-            landed = await self.timeline.land(
-                replace(planned, files=in_project, folders=folders),
-                lambda noted: plan.write(changes, noted, self.paths.journals),
-            )
+            landed = await self.timeline.land(planned, lambda noted: plan.write(changes, noted, self.paths.journals))
         await plan.report(decision, changes, landed)
-
-    def _is_scratch(self, path: str) -> bool:
-        return bool(self._scratch and Path(path).is_relative_to(self._scratch))
 
     async def _decide(self, subject: Subject, job: Job) -> Decision | None:
         """None where it need not ask."""
         if self.rule_on(subject, job).kind == "run":
             return None
         job.show("reviewing")
-        async with self._one_review:
+        async with self.reviews.turn:
             ruling = self.rule_on(subject, job)  # the review before this one may have added a rule
             decision = None
             if ruling.kind == "ask":
-                decision = await self._ask(await self._question(subject, ruling.why, job))
+                decision = await self.reviews.ask_now(await self._question(subject, ruling.why, job))
         job.show("running")
         return decision
 
     async def _question(self, subject: Subject, why: str, job: Job) -> Proposal:
         if not isinstance(subject, Command):
             return self.proposal(subject, why, job)
-        limits = () if self._scratch else await asyncio.to_thread(undo_limits, subject, self.history)
+        limits = () if job.context.workspace.is_private else await asyncio.to_thread(undo_limits, subject, self.history)
         proposal = self.proposal(subject, why, job, (*subject.warnings, *limits))
-        return replace(proposal, rehearsable=bool(subject.rehearse), rules=() if subject.ask else proposal.rules)
-
-    async def _ask(self, proposal: Proposal) -> Decision:
-        assert self.reviewer
-        decision = await self.reviewer.review(proposal)
-        if decision.grant:
-            try:
-                self.permissions.grant(decision.grant)
-            except SmithError as error:
-                self._conversation.emit(Notice(f"The rule was not kept. {error}", "warning"))
-        return decision
-
-    async def _ask_watching(self, proposal: Proposal, on_disk: ChangeSet) -> Decision:
-        """Raises Stale, and withdraws the proposal, if one of its files changes first."""
-        async with self._one_review:
-            asking = asyncio.create_task(self._ask(proposal))
-            watching = asyncio.create_task(watcher.changed(on_disk))
-            try:
-                await asyncio.wait([asking, watching], return_when=asyncio.FIRST_COMPLETED)
-                if not asking.done() and not watching.exception():
-                    raise Stale(watching.result())
-                return await asking
-            finally:
-                watching.cancel()
-                asking.cancel()
-                await asyncio.wait([asking])
+        return replace(
+            proposal,
+            rehearsable=bool(subject.rehearse),
+            why_no_rehearsal=subject.why_no_rehearsal,
+            rules=() if subject.ask else proposal.rules,
+        )
 
     def _names(self, paths: Sequence[Path]) -> str:
         return some(shorten(path, self.paths.folder) for path in paths)

@@ -2,59 +2,63 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from smith_tui.agent.tool import Tool
-from smith_tui.agent.unseen_changes import file_time
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.model.actions import Answer
 from smith_tui.model.events import CallEnded, CallOutput, CallState
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import ToolCall, ToolResult, whole_characters
+from smith_tui.permissions.permissions import Caller
 
 Status = Literal["done", "failed", "rejected", "stopped"]
+State = Literal["queued", "running", "reviewing", "preparing"]
 
 
 @frozen
-class Source:
-    """A nested agent, as reviews and the chat know it."""
+class CallContext(Caller):
+    """What all calls of one agent share."""
 
-    label: str
-    call_id: str
-    """The main agent's call that it works for."""
-    read_only: bool = False
-    depth: int = 1
+    turn: int | None = None
+    """The message of the main conversation that began this work."""
+    label: str = ""
+    """How reviews name a nested agent."""
+    depth: int = 0
+    """0 for the main agent."""
+    call_id: str = ""
+    """The main agent's call that a nested agent works for."""
     deny: tuple[str, ...] = ()
-    """Its limits, with those of the agents above it."""
+    """The tools that it may not use, as written."""
 
 
 @dataclass(eq=False)
 class Job:
     call: ToolCall
     conversation: Conversation
-    source: Source | None = None
-    tool: Tool | None = None
-    arguments: Any = None
+    context: CallContext
     subject: str = ""
     answer: Answer = field(default=Answer("The user stopped the turn before this call ran.", is_error=True))
     """What the model would be told if the turn ended now."""
     status: Status = "stopped"
     feedback: str = ""
     seen: dict[str, str] = field(default_factory=dict)
-    missed: set[Path] = field(default_factory=set)
-    """Files that it was planned on, and that hold a change which the model has not seen."""
-    started: float = 0
-    """When it last began to run, by the clock of files."""
     ended: bool = False
 
     @property
     def main_call_id(self) -> str:
         """The call of the main conversation that its changes are shown under."""
-        return self.source.call_id if self.source else self.call.id
+        return self.context.call_id if self.context.depth else self.call.id
 
-    def show(self, state: Literal["queued", "running", "reviewing", "preparing"]) -> None:
-        if state == "running":
-            self.started = file_time()
+    @property
+    def folder(self) -> Path:
+        return self.context.workspace.folder
+
+    @property
+    def turns(self) -> tuple[int, ...]:
+        """For a `Landed` event."""
+        return () if self.context.turn is None else (self.context.turn,)
+
+    def show(self, state: State) -> None:
         self.conversation.emit(CallState(self.call.id, self.call.name, self.subject, state))
 
     def progress(self, text: str) -> None:

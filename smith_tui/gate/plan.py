@@ -4,8 +4,10 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
-from smith_tui.model.changes import ChangeSet, FileRecord
+from smith_tui.gate.job import Job
+from smith_tui.model.changes import ChangeSet, FileRecord, FolderRecord
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.events import Landed
 from smith_tui.workspace.commit import commit
@@ -29,3 +31,13 @@ class Plan(ABC):
     @abstractmethod
     async def report(self, decision: Decision, committed: ChangeSet, landed: Landed | None) -> None:
         """Called once. Esc cannot come between the write and this."""
+
+
+def landed_by(
+    job: Job, cause: Literal["edit", "command"], files: Sequence[FileRecord], folders: Sequence[FolderRecord]
+) -> Landed | None:
+    """What a call changes in the project. What it changes in a private workspace is written, but not recorded."""
+    is_private = job.context.workspace.holds_privately
+    public = tuple(file for file in files if not is_private(file.path))
+    made = tuple(folder for folder in folders if not is_private(folder.path))
+    return Landed(public, cause, job.turns, job.main_call_id, folders=made) if files else None

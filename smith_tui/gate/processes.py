@@ -2,22 +2,21 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
 from pathlib import Path
 
 from smith_tui.gate.timeline import Timeline
 from smith_tui.model.actions import Command
 from smith_tui.model.errors import ToolError
+from smith_tui.model.state import PanelChanged, Publish
 from smith_tui.workspace.process import Process
 
 MAX_RUNNING = 32
 
 
 class Processes:
-    def __init__(self, timeline: Timeline, spool: Path) -> None:
+    def __init__(self, timeline: Timeline, spool: Path, publish: Publish) -> None:
         self.running: list[Process] = []
-        self.on_change: Callable[[], None] = lambda: None
-        self._timeline, self._spool = timeline, spool
+        self._timeline, self._spool, self._publish = timeline, spool, publish
         self._ids = itertools.count(1)
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -30,7 +29,7 @@ class Processes:
         task = asyncio.create_task(self._outlast(process))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        self.on_change()
+        self._changed()
         return process
 
     async def close(self) -> None:
@@ -39,4 +38,8 @@ class Processes:
     async def _outlast(self, process: Process) -> None:
         await process.wait(float("inf"))
         self.running.remove(process)
-        self.on_change()
+        self._changed()
+
+    def _changed(self) -> None:
+        lines = [f"{process.id}  {process.command.text}" for process in self.running]
+        self._publish(PanelChanged("", "In the background · /ps stops one", lines))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from smith_tui.gate import feedback
 from smith_tui.gate.job import Job
-from smith_tui.gate.plan import Plan
+from smith_tui.gate.plan import Plan, landed_by
 from smith_tui.model.actions import Command, Rehearsal
 from smith_tui.model.changes import ChangeSet, FileRecord, FolderRecord
 from smith_tui.model.decisions import Decision, Proposal
@@ -27,12 +27,11 @@ class RehearsalPlan(Plan):
     command: Command
     trial: Rehearsal
     job: Job
-    folder: Path
     proposal: Proposal
 
     async def propose(self, stale: Sequence[Path]) -> Proposal:
         if stale:
-            names = some(shorten(path, self.folder) for path in stale)
+            names = some(shorten(path, self.job.folder) for path in stale)
             raise ToolError(f"{names} changed on disk after the rehearsal, so nothing landed. Run it again.")
         if self.proposal.why:
             self.job.show("reviewing")
@@ -45,14 +44,14 @@ class RehearsalPlan(Plan):
             FolderRecord(str(path), mode_of(path), None) for path in self.trial.removed_folders if path in emptied
         )
         folders = (*needed_folders(changes), *removed)
-        return Landed(files, "command", call_id=self.job.main_call_id, folders=folders) if files else None
+        return landed_by(self.job, "command", files, folders)
 
     async def write(self, changes: ChangeSet, landed: Landed, journals: Path) -> Landed:
         await asyncio.to_thread(restore, changes, journals, (), [each for each in landed.folders if each.after is None])
         return await asyncio.to_thread(with_real_folders, landed)
 
     async def report(self, decision: Decision, committed: ChangeSet, landed: Landed | None) -> None:
-        job, folder, trial = self.job, self.folder, self.trial
+        job, folder, trial = self.job, self.job.folder, self.trial
         if decision.approved is None:
             job.reject("\n".join(filter(None, [job.feedback, feedback.on_rejection(decision, _NO_TRACE, folder)])))
             return

@@ -69,9 +69,8 @@ class Timeline:
             task.add_done_callback(self._tasks.discard)
 
     @contextlib.asynccontextmanager
-    async def watching(self, command: Command | None, call_id: str) -> AsyncIterator[None]:
+    async def watching(self, watch: Watch) -> AsyncIterator[None]:
         """Record what changes meanwhile."""
-        watch = Watch(command, call_id)
         await self.history.gathered()
         try:
             await uninterrupted(self._look(starting=watch))
@@ -134,7 +133,7 @@ class Timeline:
         async with self._in_order:
             if self._beat:
                 self._beat.cancel()
-            self.descendants.close()
+            await asyncio.to_thread(self.descendants.end)
             self.history.ledger.close()
             self.history.close()
 
@@ -205,7 +204,9 @@ class Timeline:
             for file in landed.files
         )
         turns = tuple(turn for turn, _ in self._conversation.turns[-1:])
-        return replace(landed, files=files, turns=turns if landed.cause in ("edit", "command") else landed.turns)
+        return replace(
+            landed, files=files, turns=landed.turns or (turns if landed.cause in ("edit", "command") else ())
+        )
 
     def _record(self, landed: Landed) -> None:
         if landed.has_changes or landed.uncovered or landed.cause == "undo":

@@ -1,9 +1,9 @@
 """What the gate asks a reviewer, and the answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
@@ -47,13 +47,21 @@ class Proposal:
     revised: bool = False
     """It replaces the proposal just withdrawn, whose comments and choices carry over where they still fit."""
     rehearsable: bool = False
-    """The command can be tried first. Where it cannot, a warning that mentions rehearsal says why."""
+    """The command can be tried first."""
+    why_no_rehearsal: str = ""
     output: str = ""
     """What a rehearsal printed, shown above its changes."""
     views: Mapping[Path, tuple[str, str]] = field(default_factory=dict)
     """Readable texts, before and after, to show in place of a file's bytes."""
     steps: tuple[str, ...] = ()
     """What approving does besides writing the files, such as the git commands of an undo."""
+    id: int = 0
+    """Counts the reviews of one assistant."""
+    calls: tuple[str, ...] = ()
+    """The ids of the model's calls that wait for it."""
+    conversation: str = ""
+    folder: Path = Path()
+    """The project."""
 
 
 @frozen
@@ -85,6 +93,16 @@ class Decision:
     """The approved command is to be rehearsed, not run."""
 
 
-class Reviewer(Protocol):
+class Frontend:
+    """Whoever answers for the user. Each method declines unless it is overridden."""
+
     async def review(self, proposal: Proposal) -> Decision:
         """Wait for a decision. Cancelling withdraws the proposal."""
+        return Decision(None)
+
+    async def choose(self, question: str, options: Sequence[str], many: bool, other: bool) -> list[str]:
+        """One of the options or, with `many`, several. `other` allows a free answer."""
+        return []
+
+    async def ask(self, question: str, default: str) -> str | None:
+        return None

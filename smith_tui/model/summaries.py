@@ -1,12 +1,13 @@
-"""Short texts for what a change did besides writing files. The chat, exports, `-p` and the model share them."""
+"""Short texts that the screen, exports, `-p` and the model share: costs, and what a change did besides files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from smith_tui.model.changes import FolderRecord, GitRecord
 from smith_tui.model.events import Landed
+from smith_tui.model.messages import Usage
 from smith_tui.model.paths import shorten
 
 _NAMED = 3
@@ -23,6 +24,17 @@ def some(names: Iterable[str]) -> str:
 def short_ref(name: str) -> str:
     """A branch, a tag or a commit as people say it."""
     return name.split("/", 2)[-1] if name.startswith("refs/") else name[:7]
+
+
+def cost_words(usages: Sequence[Usage]) -> str:
+    costs = [usage.cost for usage in usages if usage.total or usage.cost is not None]
+    known = [cost for cost in costs if cost is not None]
+    if not known:
+        return "cost unknown" if costs else ""
+    total = sum(known)
+    return (f"${total:.4f}" if 0 < total < 0.01 else f"${total:.2f}") + (
+        " + unknown" if len(known) < len(costs) else ""
+    )
 
 
 def besides_files(landed: Landed, project: Path) -> list[str]:

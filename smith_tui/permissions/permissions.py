@@ -19,8 +19,19 @@ from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.settings import allowed
 from smith_tui.settings.paths import Paths
 from smith_tui.settings.schema import Settings
+from smith_tui.workspace.workspace import Workspace
 
 _rules = lru_cache(maxsize=4)(Rules)
+
+
+@frozen
+class Caller:
+    """The agent that wants something done."""
+
+    workspace: Workspace
+    read_only: bool = False
+    limits: tuple[Rules, ...] = ()
+    """Deny rules of its own, and of the agents above it."""
 
 
 @frozen
@@ -42,6 +53,7 @@ class Permissions:
     def __init__(
         self, settings: Settings, paths: Paths, conversation: Conversation, denials: Sequence[Rule] = ()
     ) -> None:
+        self.project = paths.folder
         self.mode: Mode = settings.mode
         self.readable = [paths.output]
         """Files and folders outside the project that may be read without asking."""
@@ -59,18 +71,32 @@ class Permissions:
         return _rules(self._paths.folder, allow, (*self._settings.deny, *self._denials))
 
     @property
-    def denying(self) -> tuple[Rules, ...]:
-        """The user's rules, and those of the agent in hand."""
-        return (self.rules,)
-
-    @property
     def hides(self) -> Callable[[Path | str], bool]:
         """Whether a deny rule covers a path."""
         return self.rules.hides
 
-    def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
-        """`read_only` tightens the mode for one agent."""
-        mode: Mode = "read-only" if read_only or self.read_only_for else self.mode
+    def hides_from(self, caller: Caller) -> Callable[[Path | str], bool]:
+        if not (caller.limits or caller.workspace.is_private):
+            return self.hides
+        every = (self.rules, *caller.limits)
+        return lambda path: any(rules.hides(caller.workspace.in_project(Path(path))) for rules in every)
+
+    def rule_on(self, subject: Subject, caller: Caller) -> Ruling:
+        """A private workspace is judged as the project would be, but changes to it need no asking."""
+        workspace = caller.workspace
+        judged = _in_project(subject, workspace) if workspace.is_private else subject
+        ruling = self._rule_in_mode(judged, "read-only" if caller.read_only or self.read_only_for else self.mode)
+        if ruling.kind == "refuse":
+            return ruling
+        for rules in caller.limits:
+            if (verdict := rules.judge(judged)).kind == "deny":
+                return Ruling("refuse", f"for this agent, {verdict.why}")
+        if isinstance(subject, ChangeSet) and workspace.is_private:
+            is_private = all(workspace.holds_privately(path) and ".git" not in path.parts for path in subject.paths)
+            return Ruling("run") if is_private else ruling
+        return ruling
+
+    def _rule_in_mode(self, subject: Subject, mode: Mode) -> Ruling:
         verdict = self.rules.judge(subject)
         if verdict.kind == "deny":
             return Ruling("refuse", verdict.why)
@@ -91,12 +117,6 @@ class Permissions:
         if verdict.kind != "allow" and path.is_relative_to(extent) and not target.is_relative_to(extent):
             return f"It is a link out of the project. The allow rule read({at_home(target)}) would let it through."
         return ""
-
-    def limited(self, own: Rules) -> "Permissions":
-        return _Limited(self, own)
-
-    def within(self, folder: Path) -> "Permissions":
-        return _InCopy(self, folder)
 
     def grant(self, grant: Grant) -> None:
         if grant.scope == "project":
@@ -147,68 +167,12 @@ class Permissions:
         return ""
 
 
-class _Limited(Permissions):
-    """For an agent that has deny rules of its own."""
-
-    def __init__(self, outer: Permissions, own: Rules) -> None:
-        self._outer, self._own = outer, own
-        self.readable = outer.readable
-
-    @property
-    def rules(self) -> Rules:
-        return self._outer.rules
-
-    @property
-    def denying(self) -> tuple[Rules, ...]:
-        return (*self._outer.denying, self._own)
-
-    @property
-    def hides(self) -> Callable[[Path | str], bool]:
-        hides = self._outer.hides
-        return lambda path: hides(path) or self._own.hides(path)
-
-    def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
-        ruling, verdict = self._outer.rule_on(subject, read_only), self._own.judge(subject)
-        if verdict.kind == "deny" and ruling.kind != "refuse":
-            return Ruling("refuse", f"for this agent, {verdict.why}")
-        return ruling
-
-    def grant(self, grant: Grant) -> None:
-        self._outer.grant(grant)
-
-
-class _InCopy(Permissions):
-    """For a copy of the project, which is judged as the project itself would be. Changes to it need no asking."""
-
-    def __init__(self, main: Permissions, folder: Path) -> None:
-        self._main, self._folder = main, folder
-        self.readable = main.readable
-
-    @property
-    def rules(self) -> Rules:
-        return self._main.rules
-
-    @property
-    def hides(self) -> Callable[[Path | str], bool]:
-        hides = self._main.hides
-        return lambda path: hides(self._original(Path(path)))
-
-    def rule_on(self, subject: Subject, read_only: bool = False) -> Ruling:
-        match subject:
-            case Read(path):
-                return self._main.rule_on(Read(self._original(path)), read_only)
-            case ChangeSet(changes):
-                twin = ChangeSet(tuple(replace(change, path=self._original(change.path)) for change in changes))
-                ruling = self._main.rule_on(twin, read_only)
-                inside = all(path.is_relative_to(self._folder) and ".git" not in path.parts for path in subject.paths)
-                return Ruling("run") if inside and ruling.kind == "ask" else ruling
-            case Command():
-                return self._main.rule_on(replace(subject, folder=self._original(subject.folder)), read_only)
-        return self._main.rule_on(subject, read_only)
-
-    def grant(self, grant: Grant) -> None:
-        self._main.grant(grant)
-
-    def _original(self, path: Path) -> Path:
-        real = path.resolve()
-        return self._main._paths.folder / real.relative_to(self._folder) if real.is_relative_to(self._folder) else path
+def _in_project(subject: Subject, workspace: Workspace) -> Subject:
+    match subject:
+        case Read(path):
+            return Read(workspace.in_project(path))
+        case ChangeSet(changes):
+            return ChangeSet(tuple(replace(change, path=workspace.in_project(change.path)) for change in changes))
+        case Command():
+            return replace(subject, folder=workspace.in_project(subject.folder))
+    return subject

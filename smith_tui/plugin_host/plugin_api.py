@@ -9,12 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from smith_tui.agent.calls import Calls, current_calls, current_job
 from smith_tui.agent.loop import Agent
 from smith_tui.agent.nested_agents import NestedAgents
 from smith_tui.agent.plugin_registry import Call, Eventually, Offer, Plugin, Shortcut
 from smith_tui.agent.tool import Tool
+from smith_tui.agent.tool_job import current_job
 from smith_tui.gate import feedback
+from smith_tui.gate.job import CallContext
 from smith_tui.gate.processes import Processes
 from smith_tui.model.actions import Action, Answer, Command, Progress
 from smith_tui.model.decisions import Document, Proposal
@@ -23,6 +24,7 @@ from smith_tui.model.events import Event, Notice, PluginEntry, Told, UserSaid
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.model.requests import Endpoint, Wire
+from smith_tui.model.state import PanelChanged, Publish, StatusChanged
 from smith_tui.plugin_host.plugin_provider import PluginProvider, Stream
 from smith_tui.workspace.output import Output
 from smith_tui.workspace.process import Process
@@ -37,10 +39,11 @@ class Host:
     """The parts of the assistant that plugins reach."""
 
     agent: Agent
-    nesting: NestedAgents
+    nested_agents: NestedAgents
     processes: Processes
     trusted: bool
     require: Callable[[str], Awaitable[None]]
+    publish: Publish
 
 
 class Smith:
@@ -48,12 +51,12 @@ class Smith:
 
     def __init__(self, plugin: Plugin, host: Host) -> None:
         self._plugin, self._host = plugin, host
-        self._agent, self._plugins, self._gate = host.agent, host.agent.calls.plugins, host.agent.calls.gate
+        self._agent, self._gate = host.agent, host.agent.calls.gate
 
     @property
     def folder(self) -> Path:
         """The project."""
-        return self._agent.calls.folder
+        return self._gate.paths.folder
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -82,8 +85,7 @@ class Smith:
     @property
     def nested(self) -> bool:
         """Whether the call in hand comes from an agent that `run_agent` started, and not from the main one."""
-        job = current_job.get()
-        return bool(job and job.source and job.source.depth)
+        return bool(self._context.depth)
 
     @property
     def own_folders(self) -> tuple[Path, ...]:
@@ -98,11 +100,11 @@ class Smith:
 
     def is_denied(self, path: Path) -> bool:
         """Whether a deny rule keeps this file from the model. It may be called from any thread."""
-        return self._calls.gate.permissions.hides(path)
+        return self._gate.permissions.hides_from(self._context)(path)
 
     async def project_files(self, folder: Path) -> list[str]:
         """Relative paths of the files and links in the project or a copy of it, less ignored and denied ones."""
-        hides = self._calls.gate.permissions.hides
+        hides = self._gate.permissions.hides_from(self._context)
         entries = walk(folder, hides=lambda entry: hides(folder / entry.path))
         paths = (entry.path for entry in entries if entry.is_file or entry.is_link)
         found: list[str] = []
@@ -117,8 +119,9 @@ class Smith:
         return output.close()
 
     @property
-    def _calls(self) -> Calls:
-        return current_calls.get() or self._agent.calls
+    def _context(self) -> CallContext:
+        """Of the call in hand."""
+        return (current_job.get() or self._agent).context
 
     # Registering
 
@@ -219,7 +222,7 @@ class Smith:
         self._plugin.finishers.append(finish)
 
     def on_start(self, start: Callable[[], Eventually[None]]) -> None:
-        """Runs in the background once all plugins are loaded. With `-p`, the first request waits for it."""
+        """Runs in the background once this plugin is set up. With `-p`, the first request waits for it."""
         self._plugin.starters.append(start)
 
     def on_close(self, close: Callable[[], Eventually[None]]) -> None:
@@ -263,35 +266,33 @@ class Smith:
         self, question: str, options: Sequence[str], *, many: bool = False, other: bool = False
     ) -> list[str]:
         """One of the options or, with `many`, several; `other` allows a free answer. Empty if nobody chose."""
-        frontend = self._plugins.frontend
+        frontend = self._gate.reviews.frontend
         return await _awaiting_user(frontend.choose(question, options, many, other)) if frontend else []
 
     async def ask(self, question: str, default: str = "") -> str | None:
         """Text that the user types. None if dismissed, and without a screen."""
-        frontend = self._plugins.frontend
+        frontend = self._gate.reviews.frontend
         return await _awaiting_user(frontend.ask(question, default)) if frontend else None
 
     async def review(self, title: str, text: str) -> tuple[str | None, str]:
         """Show Markdown in the review pane. Gives the text as approved, or None, and the user's remarks in words."""
-        decision = await _awaiting_user(self._gate.consult(Proposal(Document(text), title=title)))
+        decision = await _awaiting_user(self._gate.reviews.ask(Proposal(Document(text), title=title)))
         approved = decision.approved.text if isinstance(decision.approved, Document) else None
         return approved, feedback.on_remarks(decision, self.folder, "the text")
 
     def set_status(self, text: str) -> None:
         """A few words in the status line. Empty removes them."""
-        if self._plugins.frontend:
-            self._plugins.frontend.set_status(self._plugin.name, text)
+        self._host.publish(StatusChanged(self._plugin.name, text))
 
     def set_panel(self, title: str, lines: Sequence[str]) -> None:
         """A few lines above the composer. No lines remove it."""
-        if self._plugins.frontend:
-            self._plugins.frontend.set_panel(self._plugin.name, title, lines)
+        self._host.publish(PanelChanged(self._plugin.name, title, tuple(lines)))
 
     # Commands. Neither method asks: for the model's sake, call them only from a `Command`'s `runner` or `rehearse`.
 
     async def run_command(self, command: Command, progress: Progress | None = None, *, tracked: bool = True) -> Answer:
         """Run a command to its end. If `tracked`, what it changes is shown and can be undone."""
-        gate = self._calls.gate
+        gate = self._gate
         async with gate.tracking(command, current_job.get()) if tracked else contextlib.nullcontext():
             return await gate.execute(command, progress or (lambda text: None))
 
@@ -323,8 +324,8 @@ class Smith:
         `folder` is a copy of the project to work in, where changes land without asking. `deny` holds tools' names
         and deny rules, for this agent and those that it starts.
         """
-        return await self._host.nesting.run(
-            self._plugin, prompt, system, tools, model, read_only, label, folder, on_event, deny
+        return await self._host.nested_agents.run(
+            self._plugin, current_job.get(), prompt, system, tools, model, read_only, label, folder, on_event, deny
         )
 
 

@@ -15,7 +15,7 @@ from smith_tui.providers.connection import Connection
 from smith_tui.providers.credentials import hide
 from smith_tui.providers.discovery import list_models
 from smith_tui.providers.failures import Failure
-from smith_tui.providers.partial_reply import Draft
+from smith_tui.providers.partial_reply import PartialReply
 from smith_tui.providers.presets import is_local, kind_of, vendor_of
 from smith_tui.providers.stream import read_reply, stalled
 from smith_tui.providers.wires.formats import Post, Target, wire_format
@@ -45,7 +45,7 @@ class Client:
         if notice := self._warn_of_window(request.model):
             yield notice
         for attempt in itertools.count(1):
-            post, draft = self._post(request), Draft()
+            post, draft = self._post(request), PartialReply()
             body = post.encode()
             try:
                 async with contextlib.aclosing(self._attempt(post, body, draft)) as deltas:
@@ -98,7 +98,7 @@ class Client:
             else:
                 yield message_conversion.without_images(message) if text_only else message
 
-    async def _attempt(self, post: Post, body: bytes, draft: Draft) -> AsyncGenerator[Delta]:
+    async def _attempt(self, post: Post, body: bytes, draft: PartialReply) -> AsyncGenerator[Delta]:
         try:
             async with asyncio.timeout(self._idle_timeout):
                 response = await self._connection.send(post.route, body, post.headers)

@@ -42,7 +42,7 @@ class Part:
     """The first half of a surrogate pair, kept off the screen until the second comes."""
 
 
-class Draft:
+class PartialReply:
     def __init__(self) -> None:
         self.parts: dict[Hashable, Part] = {}
         self.usage = Usage()

@@ -12,7 +12,7 @@ from smith_tui.providers.connection import not_an_api, read_text
 from smith_tui.providers.failures import Failure, cut_short, reported
 from smith_tui.providers.fields import parse
 from smith_tui.providers.network import NETWORK_ERRORS
-from smith_tui.providers.partial_reply import Draft
+from smith_tui.providers.partial_reply import PartialReply
 from smith_tui.providers.wires.formats import Reader
 
 _SSE = "text/event-stream"
@@ -28,7 +28,7 @@ def stalled(idle_timeout: float) -> Failure:
 
 
 async def read_reply(
-    response: httpx.Response, reader: Reader, draft: Draft, idle_timeout: float
+    response: httpx.Response, reader: Reader, draft: PartialReply, idle_timeout: float
 ) -> AsyncGenerator[Delta]:
     """Yield the deltas. On return the draft is a whole reply; anything less raises `Failure`."""
     try:
@@ -70,7 +70,7 @@ async def read_reply(
         raise cut_short()
 
 
-def _read_event(event: ServerSentEvent, reader: Reader, draft: Draft) -> None:
+def _read_event(event: ServerSentEvent, reader: Reader, draft: PartialReply) -> None:
     source = event.data.strip()
     if source.startswith("{"):
         data = parse(source)
@@ -86,7 +86,7 @@ def _read_event(event: ServerSentEvent, reader: Reader, draft: Draft) -> None:
         raise reported({"message": source})
 
 
-def _read_whole(body: str, reader: Reader, draft: Draft) -> None:
+def _read_whole(body: str, reader: Reader, draft: PartialReply) -> None:
     """Some servers ignore the wish for a stream, and some send errors with status 200."""
     if not body.strip():
         raise cut_short()

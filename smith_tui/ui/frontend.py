@@ -1,27 +1,34 @@
-"""The part of the screen that plugins reach."""
+"""A `ConversationView` as the assistant sees it: its `Frontend`, and the `View` of its slash commands."""
 
 import asyncio
 import textwrap
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
-from smith_tui.ui.dialogs.choices import Choice, Choices
+from smith_tui.model.choices import Choice, Choices, Picked
+from smith_tui.model.decisions import Decision, Frontend, Proposal
+from smith_tui.ui.commands import palette, sharing, themes
+from smith_tui.ui.conversation_view import ConversationView
 from smith_tui.ui.dialogs.picker import Picker
 from smith_tui.ui.dialogs.question import Question
+from smith_tui.ui.dialogs.showing import show_dialog
+from smith_tui.ui.search_line import SearchLine
+from smith_tui.ui.theme.selection import ThemeSelection
 
-if TYPE_CHECKING:
-    from smith_tui.ui.desk import Desk
-
+T = TypeVar("T")
 _QUIET = 1.0
 _LONG = 68
 """An option of more characters may be cut in the list, so it is also shown whole."""
 
 
-class Frontend:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk, self._app = desk, desk.app
+class ScreenFrontend(Frontend):
+    def __init__(self, view: ConversationView, themes: ThemeSelection) -> None:
+        self._view, self._themes = view, themes
+
+    async def review(self, proposal: Proposal) -> Decision:
+        return await self._view.review(proposal)
 
     async def choose(self, question: str, options: Sequence[str], many: bool, other: bool) -> list[str]:
         await self._pause_in_typing()
@@ -29,24 +36,61 @@ class Frontend:
         choices = Choices((Choice(option, option) for option in options), typed)
         placeholder = "Type to search, or give your own answer" if other else "Type to search"
         in_full = partial(textwrap.wrap, width=_LONG) if any(len(option) > _LONG for option in options) else None
-        picked = await self._desk.ask(Picker(question, choices, many=many, preview=in_full, placeholder=placeholder))
+        picked = await self.pick(question, choices, many=many, preview=in_full, placeholder=placeholder)
         return list(picked.values) if picked else []
 
     async def ask(self, question: str, default: str) -> str | None:
         await self._pause_in_typing()
-        return await self._desk.ask(Question(question, default))
+        return await self.ask_text(question, default)
 
-    def set_status(self, plugin: str, text: str) -> None:
-        self._app.status_line.status.items[plugin] = text
-        self._app.status_line.repaint()
+    async def pick(self, heading: str, choices: Choices[T], **options: Any) -> Picked[T] | None:
+        return await show_dialog(self._view, Picker(heading, choices, **options))
 
-    def set_panel(self, plugin: str, title: str, lines: Sequence[str]) -> None:
-        self._app.tray.show_panel(plugin, title, lines)
+    async def ask_text(
+        self, question: str, default: str = "", placeholder: str = "", secret: bool = False
+    ) -> str | None:
+        return await show_dialog(self._view, Question(question, default, placeholder, secret=secret))
+
+    def note(self, markdown: str) -> None:
+        self._view.chat.note(markdown)
+
+    def welcome(self, lines: Sequence[str]) -> None:
+        self._view.chat.welcome(lines)
+
+    def flash(self, text: str) -> None:
+        self._view.hint_line.flash(text)
+
+    def show_activity(self, doing: str) -> None:
+        self._view.activity.begin(doing)
+
+    def offer(self, text: str) -> None:
+        if text and self._view.composer.is_blank():
+            self._view.composer.take(text)
+
+    async def run_screen_command(self, name: str, arguments: str) -> None:
+        view, assistant = self._view, self._view.assistant
+        assert assistant
+        match name:
+            case "help":
+                palette.show_help(assistant, view)
+            case "palette":
+                await palette.palette(assistant, view)
+            case "search":
+                view.search_line = view.search_line or SearchLine(view.chat, view.composer, view.hint_line)
+                await view.search_line.open(arguments)
+            case "copy":
+                await sharing.copy(view, arguments)
+            case "export":
+                await sharing.export(assistant, view, arguments)
+            case "theme":
+                await themes.theme(self._themes, view, arguments)
+            case "quit" | "exit" | "tour":
+                view.app.exit("tour" if name == "tour" else None)
 
     async def _pause_in_typing(self) -> None:
-        """Keys meant for a draft must not answer the question."""
-        composer = self._app.composer
+        """Keys meant for a message must not answer the question."""
+        composer = self._view.composer
         while not composer.is_blank() and (wait := composer.last_key_at + _QUIET - time.monotonic()) > 0:
             await asyncio.sleep(wait)
-        if self._desk.agent.busy:
-            self._desk.alert("A question waits for you.")
+        if self._view.busy:
+            self._view.post_message(ConversationView.Alert("A question waits for you."))

@@ -1,25 +1,24 @@
-"""From the first paint to a ready desk: trust, the agent, a provider, and then the user's messages."""
+"""From the first paint to a ready conversation: trust, the assistant, a provider, and then the user's messages."""
 
 import asyncio
 import gc
-from dataclasses import replace
-from typing import TYPE_CHECKING
+
+from textual.worker import WorkerCancelled
 
 from smith_tui import __version__
 from smith_tui.assistant.assistant import Assistant
 from smith_tui.conversation.archive import Opened
 from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SettingsError, did_you_mean
+from smith_tui.model.state import ModeChanged
 from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.trust import ProjectFile, Untrusted, trust
 from smith_tui.ui.chat.preload import preload
-from smith_tui.ui.commands.conversations import resume
 from smith_tui.ui.commands.palette import all_shortcuts
-from smith_tui.ui.commands.setup import set_up
-from smith_tui.ui.desk import Desk
-
-if TYPE_CHECKING:
-    from smith_tui.ui.app import SmithApp
+from smith_tui.ui.conversation_view import ConversationView, Line
+from smith_tui.ui.frontend import ScreenFrontend
+from smith_tui.ui.launch import Launch
+from smith_tui.ui.theme.selection import ThemeSelection
 
 _REQUEST_FIRST = 0.15
 """Seconds in which a message that is already waiting has the processor to itself."""
@@ -30,43 +29,47 @@ _WELCOME = (
 )
 
 
-async def serve(app: "SmithApp", opened: Opened | None) -> None:
+async def serve(
+    view: ConversationView, launch: Launch, themes: ThemeSelection, opened: Opened | None, to_close: list[Assistant]
+) -> None:
     """Runs until the app ends. Raises SmithError if Smith cannot start."""
-    launch = app.launch
     _check_keys(launch.loaded)
-    loaded, notes = await _settle_trust(app)
-    assistant = app.assistant = Assistant(loaded, launch.paths)
-    desk = Desk(app, assistant)
+    loaded, notes = await _settle_trust(view, launch)
+    if loaded.settings.theme != launch.loaded.settings.theme:
+        themes.choose(loaded.settings.theme)
+    frontend = ScreenFrontend(view, themes)
+    assistant = Assistant(loaded, launch.paths, frontend)
+    to_close.append(assistant)
+    assistant.subscribe(view.show_event, view.show_state)
+    view.settings = loaded.settings
+    view.show_state(ModeChanged(loaded.settings.mode))
     if opened is None:
-        app.chat.welcome(_WELCOME)
+        view.chat.welcome(_WELCOME)
     await assistant.start(opened, launch.plugins)
-    app.desk = desk
-    desk.show_status()
-    desk.show_state()
-    for note in filter(None, [*notes, app.themes.problem]):
+    view.assistant = assistant
+    view.post_message(view.Changed())
+    for note in filter(None, [*notes, themes.problem]):
         assistant.warn(note)
     gc.freeze()
     gc.enable()
     if launch.pick:
-        await app.reporting(resume(desk, ""))
-    if not assistant.has_provider:
-        await set_up(desk, first=True)
-    if launch.prompt or launch.piped:
-        await app.reporting(desk.receive(launch.prompt, piped=launch.piped))
-    app.themes.watch()
-    app.spawn(_warm_up(desk))
+        await view.reporting(assistant.submit("/resume", view=frontend))
+    await assistant.set_up(frontend)
+    themes.watch()
+    view.spawn(_warm_up(view, assistant))
+    line = Line(launch.prompt, (), launch.piped) if launch.prompt or launch.piped else await view.inbox.get()
     while True:
-        sent = await app.inbox.get()
-        await app.reporting(desk.receive(sent.text, sent.images))
+        view.chat.follow()
+        await view.reporting(assistant.submit(*line, frontend))
+        line = await view.inbox.get()
 
 
-async def _warm_up(desk: Desk) -> None:
+async def _warm_up(view: ConversationView, assistant: Assistant) -> None:
     """Load what the first turn needs while the user is still typing."""
-    await desk.assistant.agent.warm_up()
+    await assistant.warm_up()
     await asyncio.sleep(_REQUEST_FIRST)
-    await asyncio.to_thread(preload, desk.app.looks)
-    await desk.app.review_pane()
-    desk.show_status()
+    await asyncio.to_thread(preload, view.chat.looks)
+    await view.review_pane()
 
 
 def _check_keys(loaded: Loaded) -> None:
@@ -77,8 +80,7 @@ def _check_keys(loaded: Loaded) -> None:
             raise SettingsError(f'config.toml, [keys]: there is no action "{action}". {hint}')
 
 
-async def _settle_trust(app: "SmithApp") -> tuple[Loaded, list[str]]:
-    launch = app.launch
+async def _settle_trust(view: ConversationView, launch: Launch) -> tuple[Loaded, list[str]]:
     untrusted = launch.loaded.untrusted
     if untrusted is None:
         return launch.loaded, []
@@ -87,15 +89,15 @@ async def _settle_trust(app: "SmithApp") -> tuple[Loaded, list[str]]:
         return launch.loaded, [f"{untrusted.problem} {ignored}"]
     why = "these files can run code and allow commands, and count only if you trust them"
     shown = Document(_describe(untrusted))
-    decision = await (await app.review_pane()).review_alone(Proposal(shown, why, "Trust this project?"))
-    if decision.approved != shown:
+    asking = view.run_worker(view.review(Proposal(shown, why, "Trust this project?")), group="trust")
+    try:
+        is_trusted = (await asking.wait()).approved == shown
+    except WorkerCancelled:
+        is_trusted = False
+    if not is_trusted:
         return launch.loaded, [ignored]
     await asyncio.to_thread(trust, launch.paths, untrusted)
     loaded = await asyncio.to_thread(load, launch.paths, launch.flags)
-    app.launch = replace(launch, loaded=loaded)
-    if loaded.settings.theme != launch.loaded.settings.theme:
-        app.themes.chosen = loaded.settings.theme
-        app.apply_theme(app.themes.first())
     return loaded, [ignored] if loaded.untrusted else []
 
 

@@ -1,4 +1,4 @@
-"""Which of the model's commands still run, themselves or through a process that they left behind."""
+"""Which commands still run, themselves or through a process that they left behind."""
 
 import os
 import select
@@ -45,6 +45,8 @@ class Descendants:
                 os.close(descriptor)
         return [command for command, _ in started.values()]
 
-    def close(self) -> None:
+    def end(self) -> None:
+        """End these and no others. Blocking, for at most a moment."""
+        process_groups.end_all({session for _, session in self._started.values()})
         while self._started:
             os.close(self._started.popitem()[0])

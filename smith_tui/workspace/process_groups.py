@@ -10,7 +10,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from typing import Any
 
 from smith_tui.workspace import orphan_reaper
@@ -74,14 +74,16 @@ async def end(session: int) -> None:
     await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _end_and_forget, session))
 
 
-def end_all() -> None:
-    """End whatever commands left running in the background. Blocking; for when Smith exits."""
+def end_all(sessions: Collection[int]) -> None:
+    """End whatever still runs in these sessions. Blocking; for when an assistant closes."""
+    shells = {session: shell for session in sessions if (shell := _started.pop(session, None))}
     # If the shell has exited and yet a process has its id, the id has passed to a stranger.
-    ours = {session for session, shell in _started.copy().items() if shell.returncode is None or not _exists(session)}
-    _started.clear()
-    if ours:
+    if ours := {session for session, shell in shells.items() if shell.returncode is None or not _exists(session)}:
         _end(ours)
-    orphan_reaper.dismiss()
+    if _started:
+        orphan_reaper.watch_over(_started)
+    else:
+        orphan_reaper.dismiss()
 
 
 def _end_and_forget(session: int) -> None:

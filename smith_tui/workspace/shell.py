@@ -12,7 +12,6 @@ import sys
 import termios
 import threading
 import time
-from functools import partial
 from pathlib import Path
 
 from smith_tui.model.actions import Answer, Command, Progress
@@ -59,14 +58,7 @@ def unattended(folder: Path) -> dict[str, str]:
     return variables | _UNATTENDED | {"PWD": str(folder)}
 
 
-def end_background() -> None:
-    """End whatever commands left running. Blocking, for at most a moment; call it as Smith exits."""
-    process_groups.end_all()
-
-
-async def run(
-    command: Command, progress: Progress, spool: Path | None, descendants: Descendants | None = None
-) -> Answer:
+async def run(command: Command, progress: Progress, spool: Path | None, descendants: Descendants) -> Answer:
     """Run until the shell exits. Long output is saved in the folder `spool`."""
     try:
         shell = _start(command, descendants)
@@ -110,9 +102,9 @@ async def run(
     return Answer(text or "(no output)", counted(pipe.output.lines, "line") if text else "no output")
 
 
-def _start(command: Command, descendants: Descendants | None) -> "subprocess.Popen[bytes]":
-    start = process_groups.start if descendants is None else partial(descendants.start, command)
-    return start(
+def _start(command: Command, descendants: Descendants) -> "subprocess.Popen[bytes]":
+    return descendants.start(
+        command,
         [*command.wrap, shutil.which("bash") or "/bin/bash", "-c", "--", command.text, "bash"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -9,7 +9,6 @@ from rig.assistant import assistant, played, yes
 from rig.scripted_model import Reply
 from rig.smith import bash, call, said
 from rig.trees import plant
-from smith_tui.assistant.user_shell import run_user_command
 from smith_tui.model.changes import FileRecord
 from smith_tui.model.events import Landed, Told
 from smith_tui.ui.export.html import to_html
@@ -127,10 +126,7 @@ async def test_private_or_denied_output_reaches_no_file_and_no_request(smith, pr
     plant(project, {".env": f"{SECRET}\n" * 5000})
     with caplog.at_level(logging.DEBUG, "smith"):
         async with assistant(project) as bench:
-            spool, rules = bench.assistant.paths.output, bench.assistant.gate.permissions.rules
-            await run_user_command(
-                bench.conversation, text, project, spool, private, rules, bench.assistant.gate.timeline
-            )
+            await bench.parts.user_shell.run(text, private)
             await bench.say()
     assert SECRET in bench.of("call_ended")[0].result.text
     assert SECRET not in said(bench.requests[0]) + caplog.text

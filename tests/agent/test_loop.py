@@ -51,9 +51,9 @@ async def test_results_keep_the_order_of_the_calls(project):
 
 async def test_a_message_steers_the_running_turn_unless_taken_back(project):
     async def type_meanwhile(proposal):
-        await bench.assistant.say("never mind this")
+        await bench.assistant.submit("never mind this")
         assert [each.message.text for each in bench.agent.take_back()] == ["never mind this"]
-        await bench.assistant.say("use tabs")
+        await bench.assistant.submit("use tabs")
         return yes(proposal)
 
     async with assistant(project, bash("true"), answers=[type_meanwhile]) as bench:
@@ -65,7 +65,7 @@ async def test_a_message_steers_the_running_turn_unless_taken_back(project):
 
 async def test_a_message_sent_while_stopping_starts_the_next_turn(project):
     async with assistant(project, bash("true"), answers=[never]) as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: bench.proposals)
         bench.agent.stop()
         await bench.say("instead")
@@ -74,7 +74,7 @@ async def test_a_message_sent_while_stopping_starts_the_next_turn(project):
 
 async def test_stopping_closes_the_stream_and_keeps_what_was_shown(project):
     async with assistant(project, Reply("word " * 10_000, delay=0.01)) as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: bench.of("text_delta"))
         bench.agent.stop()
         await until(lambda: bench.requests[0].hung_up_at)
@@ -98,11 +98,11 @@ async def test_a_resumed_conversation_keeps_its_model_unless_one_is_named(projec
     async with assistant(project) as bench:
         plant(
             home,
-            {".config/smith/config.toml": f'[providers.mine]\nbase_url = "{bench.assistant.settings.base_url}"'},
+            {".config/smith/config.toml": f'[providers.mine]\nbase_url = "{bench.parts.settings.base_url}"'},
         )
         unnamed = {"provider": None, "model": None, "base_url": None}
         async with assistant(project, **unnamed) as first:
-            await first.assistant.use(first.assistant.find_model("mine/second"))
+            await first.parts.use(first.parts.find_model("mine/second"))
             await first.say()
         async with assistant(project, resume="", **unnamed) as again:
             assert again.agent.model.id == "second"

@@ -72,5 +72,5 @@ async def test_a_markdown_file_is_a_command_however_it_was_saved(project, home, 
         'Fix $1 in a b for $10: "a b" $1',
         "Review\n\nit's here",
     ]
-    assert bench.assistant.templates["fix"].description == "Use when: it breaks"
+    assert bench.parts.templates["fix"].description == "Use when: it breaks"
     assert "bad.md" in bench.notices

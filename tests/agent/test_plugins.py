@@ -89,7 +89,7 @@ def test_a_mistyped_name_gets_the_nearest(smith):
 async def test_closing_one_embedded_smith_leaves_the_commands_of_another_running(project):
     waiting = bash("touch started; until [ -e go ]; do sleep 0.01; done; echo survived")
     async with assistant(project, waiting, mode="auto") as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until((project / "started").exists)
         async with embed(project):
             pass

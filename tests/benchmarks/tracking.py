@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 from smith_tui.conversation.conversation import Conversation
+from smith_tui.gate.authorship import Watch
 from smith_tui.gate.timeline import Timeline
 from smith_tui.model.actions import Command
 from smith_tui.permissions.permissions import Permissions
@@ -71,7 +72,7 @@ async def tracking(timeline, conversation, change=None, pause=0.1):
     """What one command waits for, before and after. The pause stands for the model's reply."""
     await asyncio.sleep(pause)
     start, recorded = clocks(), len(conversation.entries)
-    async with timeline.watching(Command("make", timeline.history.folder), "call"):
+    async with timeline.watching(Watch(Command("make", timeline.history.folder), "call")):
         if change:
             change.write_text(f"{start}\n")
     assert len(conversation.entries) - recorded == bool(change)

@@ -152,7 +152,7 @@ async def test_always_holds_for_its_scope(project, scope, asks_in_new_conversati
 
 async def test_stopping_under_review_runs_nothing_and_answers_every_call(project):
     async with assistant(project, together(bash("touch a"), write("b")), answers=[never]) as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: bench.proposals)
         bench.agent.stop()
         await bench.agent.idle()
@@ -164,12 +164,12 @@ async def test_stopping_under_review_runs_nothing_and_answers_every_call(project
 
 async def test_what_a_stopped_command_changed_can_be_undone(project):
     async with assistant(project, bash("touch made; echo started; sleep 60"), answers=[yes], mode="auto") as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: bench.of("call_output"))
         bench.agent.stop()
         await asyncio.wait_for(bench.agent.idle(), 20)
         assert "started" in bench.of("call_ended")[0].result.text
-        await bench.assistant.restorer.undo()
+        await bench.parts.restorer.undo()
     assert not (project / "made").exists()
 
 

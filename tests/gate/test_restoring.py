@@ -19,14 +19,14 @@ async def test_undo_and_redo_work_after_a_restart_and_the_model_is_told(project)
         await bench.say()
     after = tree(project)
     async with assistant(project, answers=[no, yes, yes], resume="") as bench:
-        await bench.assistant.restorer.undo()
+        await bench.parts.restorer.undo()
         assert tree(project) == after
-        await bench.assistant.restorer.undo()
+        await bench.parts.restorer.undo()
         assert tree(project) == between
         assert not (project / "d").exists()
         await bench.say()
         assert "undid" in said(bench.requests[-1])
-        await bench.assistant.restorer.redo()
+        await bench.parts.restorer.redo()
     assert tree(project) == after
 
 
@@ -36,7 +36,7 @@ async def test_rewind_branches_the_conversation_and_keeps_the_log(project, files
     async with assistant(project, *TWO_TURNS, mode="auto", answers=[yes]) as bench:
         await bench.say("the first")
         await bench.say("the second")
-        restorer, turn = bench.assistant.restorer, bench.conversation.turns[1][0]
+        restorer, turn = bench.parts.restorer, bench.conversation.turns[1][0]
         await (restorer.rewind(turn, conversation_too=True) if files else restorer.rewind_conversation(turn))
     async with assistant(project, resume="") as bench:
         await bench.say("the third")
@@ -54,11 +54,11 @@ async def test_dropping_a_file_in_the_review_after_the_fact_reverts_only_that(pr
 
     async with assistant(project, bash("echo 1 > a; echo 2 > b"), mode="auto", answers=[keep_first]) as bench:
         await bench.say()
-        await bench.assistant.restorer.review(None)
+        await bench.parts.restorer.review(None)
     assert set(tree(project)) == {"a"}
 
 
 async def test_nothing_to_undo_is_said(project):
     async with assistant(project, answers=[]) as bench:
         with pytest.raises(SmithError, match="nothing to undo"):
-            await bench.assistant.restorer.undo()
+            await bench.parts.restorer.undo()

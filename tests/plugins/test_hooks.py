@@ -19,7 +19,7 @@ async def test_a_formatter_gets_names_as_text_and_its_changes_are_shown_and_undo
         assert smith.tree() == {name: b"a\nformatted\n", "b.txt": b"b\n"}
         assert "+formatted" in bench.results[0]
         assert "+formatted" in bench.of("landed")[1].files[0].patch
-        await bench.assistant.restorer.undo()
+        await bench.parts.restorer.undo()
     assert smith.tree() == {}
 
 

@@ -161,7 +161,7 @@ async def test_a_rehearsal_lands_exactly_what_the_command_would_do_and_can_be_un
         await bench.say()
         assert tree(project) == tree(twin)
         assert not (project / "dir").exists()
-        await bench.assistant.restorer.undo()
+        await bench.parts.restorer.undo()
     assert tree(project) == before
 
 

@@ -74,7 +74,7 @@ async def test_stopping_ends_its_command_and_removes_its_copy(smith, project):
     pid = smith.home / "pid"
     replies = agent(isolated=True), bash(f"echo $$ > {pid}; exec sleep 300")
     async with assistant(project, *replies, plugins=["subagents"], mode="auto") as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: pid.exists() and pid.read_text())
         bench.agent.stop()
         await bench.agent.idle()
@@ -141,7 +141,7 @@ async def test_an_isolated_agent_commits_to_no_repository_and_the_result_says_so
 async def test_nothing_of_an_isolated_agent_lands_unless_it_is_approved(smith, project):
     replies = agent(isolated=True), call("write", path="f", content="x"), Reply("done")
     async with assistant(project, *replies, plugins=["subagents"], answers=[never]) as bench:
-        await bench.assistant.say("go")
+        await bench.assistant.submit("go")
         await until(lambda: bench.proposals)
         bench.agent.stop()
         await asyncio.wait_for(bench.agent.idle(), PATIENCE)

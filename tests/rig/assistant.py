@@ -11,6 +11,7 @@ from rig.smith import PATIENCE, script, tool_results
 from smith_tui.assistant.assistant import Assistant
 from smith_tui.conversation import archive
 from smith_tui.model.decisions import Decision
+from smith_tui.model.state import PanelChanged, StatusChanged
 from smith_tui.settings.load import load
 from smith_tui.settings.paths import Paths
 
@@ -34,13 +35,14 @@ async def until(condition):
 
 
 class Bench:
-    def __init__(self, assistant, requests, answers):
-        self.assistant, self.agent, self.conversation = assistant, assistant.agent, assistant.conversation
+    def __init__(self, loaded, paths, requests, answers):
+        self.assistant = Assistant(loaded, paths, None if answers is None else self)
+        self.parts = self.assistant._parts
+        self.agent, self.conversation = self.parts.agent, self.parts.conversation
         self.requests, self.answers = requests, list(answers or ())
-        self.events, self.proposals, self.raised = [], [], []
-        assistant.conversation.listeners.append(self.events.append)
+        self.events, self.states, self.proposals, self.raised = [], [], [], []
         self.choices, self.questions, self.status, self.panels = [], [], {}, {}
-        assistant.gate.reviewer = assistant.plugins.frontend = None if answers is None else self
+        self.assistant.subscribe(self.events.append, self._note_state)
 
     async def choose(self, question, options, many, other):
         self.questions.append((question, list(options), many, other))
@@ -50,11 +52,13 @@ class Bench:
         self.questions.append((question, default))
         return self._next_choice(question)
 
-    def set_status(self, plugin, text):
-        self.status[plugin] = text
-
-    def set_panel(self, plugin, title, lines):
-        self.panels[plugin] = "\n".join([title, *lines]) if lines else ""
+    def _note_state(self, change):
+        self.states.append(change)
+        match change:
+            case StatusChanged(plugin, text):
+                self.status[plugin] = text
+            case PanelChanged(plugin, title, lines):
+                self.panels[plugin] = "\n".join([title, *lines]) if lines else ""
 
     async def review(self, proposal):
         self.proposals.append(proposal)
@@ -78,8 +82,8 @@ class Bench:
             raise RuntimeError("The scripted user failed.") from error
 
     async def say(self, text="go"):
-        await self.assistant.say(text)
-        await self.agent.idle()
+        await self.assistant.submit(text)
+        await self.assistant.idle()
 
     def of(self, kind):
         return [event for event in self.events if event.type == kind]
@@ -102,9 +106,9 @@ async def assistant(project, *replies, answers=None, resume=None, setup=None, **
     with ScriptedModel(script(replies)) as model:
         paths = Paths.of(project)
         flags = {"provider": "openai-chat", "base_url": model.url, "model": "scripted", **flags}
-        bench = Bench(Assistant(load(paths, flags), paths), model.requests, answers)
+        bench = Bench(load(paths, flags), paths, model.requests, answers)
         try:
-            opened = None if resume is None else archive.open_wanted(bench.assistant.paths, resume)
+            opened = None if resume is None else archive.open_wanted(bench.parts.paths, resume)
             await bench.assistant.start(opened, {"mine": setup} if setup else {})
             await bench.assistant.settled()
             yield bench
@@ -119,5 +123,5 @@ async def played(project, *replies, mode="auto", **options):
     async with assistant(project, *replies, mode=mode, **options) as bench:
         await bench.say()
     assert len(bench.requests) >= len(replies), bench.of("turn_ended")
-    assert not [plugin.problem for plugin in bench.assistant.plugins.all if plugin.problem]
+    assert not [plugin.problem for plugin in bench.parts.plugins.all if plugin.problem]
     return bench

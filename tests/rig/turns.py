@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 
 from smith_tui.agent.edit_plan import EditPlan
+from smith_tui.agent.tool_job import ToolJob
 from smith_tui.conversation import archive
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.conversation.log import Log
+from smith_tui.gate.authorship import Watch
 from smith_tui.gate.gate import Gate
-from smith_tui.gate.job import Job
+from smith_tui.gate.job import CallContext
 from smith_tui.gate.restoring import Restorer
 from smith_tui.model.actions import Command
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
@@ -21,10 +23,10 @@ from smith_tui.model.messages import ToolCall, UserMessage
 from smith_tui.permissions.permissions import Permissions
 from smith_tui.settings.load import load
 from smith_tui.settings.paths import Paths
-from smith_tui.workspace import shell as smiths_shell
 from smith_tui.workspace.commit import recover
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.history.history import History
+from smith_tui.workspace.workspace import Workspace
 
 MEGABYTE = 1_000_000
 GIT_INIT = "git init -qb main . && git add -A && git commit -qm start"
@@ -51,7 +53,6 @@ async def open_turns(project, tmp_path, monkeypatch):
     yield open_turns
     for each in opened:
         await each.close()
-    smiths_shell.end_background()
 
 
 class Turns:
@@ -68,8 +69,8 @@ class Turns:
         conversation.listeners.append(self.events.append)
         self.history = History(self.folder, self.paths.history, *self._limits)
         permissions = Permissions(load(self.paths, {"mode": "auto"}).settings, self.paths, conversation)
-        self.gate = Gate(permissions, self.history, self.paths, conversation)
-        self.gate.reviewer, self.timeline = self, self.gate.timeline
+        self.gate = Gate(permissions, self.history, self.paths, conversation, self)
+        self.timeline = self.gate.timeline
         self.restorer = Restorer(self.gate, conversation, self.folder)
 
     async def review(self, proposal):
@@ -123,7 +124,7 @@ class Turns:
             return {job: ChangeSet.of(FileChange(self.folder / name, before, after))}
 
         job = self._job()
-        return await self._recorded(self.gate.land(EditPlan(self.gate, self.folder, await plan(), plan)))
+        return await self._recorded(self.gate.land(EditPlan(self.gate, await plan(), plan)))
 
     async def run(self, command, check=True):
         """All that was recorded meanwhile, as one event."""
@@ -134,7 +135,7 @@ class Turns:
 
     def watching(self, command="a long command"):
         """A command runs for as long as this is open. The test does its work."""
-        return self.timeline.watching(Command(command, self.folder), self._job().call.id)
+        return self.timeline.watching(Watch(Command(command, self.folder), self._job().call.id))
 
     async def undo(self):
         return await self._proposed(self.restorer.undo())
@@ -163,7 +164,11 @@ class Turns:
 
     def _job(self):
         self._calls += 1
-        return Job(ToolCall(f"call{self._calls}", "tool", "{}"), self.conversation)
+        return ToolJob(
+            ToolCall(f"call{self._calls}", "tool", "{}"),
+            self.conversation,
+            CallContext(Workspace(self.folder, self.folder)),
+        )
 
     async def _proposed(self, work):
         count = len(self.proposals)

@@ -12,6 +12,7 @@ from smith_tui.model.messages import ToolCall
 from smith_tui.tools import core
 from smith_tui.workspace import shell
 from smith_tui.workspace.commit import commit
+from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.view import FileView
 
 
@@ -31,7 +32,9 @@ class Tools:
         if isinstance(action, ChangeSet):
             commit(action, self.data)
             return Answer(action.report)
-        return await shell.run(action, lambda _: None, self.data) if isinstance(action, Command) else action
+        return (
+            await shell.run(action, lambda _: None, self.data, Descendants()) if isinstance(action, Command) else action
+        )
 
     async def __call__(self, name, **arguments):
         return (await self.answer(name, **arguments)).text

@@ -8,6 +8,7 @@ import pytest
 from rig.smith import PATIENCE, eventually, running
 from smith_tui.model.actions import Command
 from smith_tui.workspace import output, shell
+from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.limits import MAX_RESULT_BYTES
 
 
@@ -17,9 +18,16 @@ def shown():
 
 
 @pytest.fixture
-def run(project, home, shown):
-    yield lambda text, timeout=PATIENCE: shell.run(Command(text, project, timeout), shown.append, home / "spool")
-    shell.end_background()
+def started():
+    yield (descendants := Descendants())
+    descendants.end()
+
+
+@pytest.fixture
+def run(project, home, shown, started):
+    return lambda text, timeout=PATIENCE: shell.run(
+        Command(text, project, timeout), shown.append, home / "spool", started
+    )
 
 
 async def until(condition):
@@ -27,13 +35,13 @@ async def until(condition):
 
 
 @pytest.mark.parametrize("child", ["sleep 60", "yes >&2", "while :; do echo more; sleep 0.01; done"])
-async def test_run_returns_when_the_shell_exits_and_the_child_lives_on(run, project, child):
+async def test_run_returns_when_the_shell_exits_and_the_child_lives_on(run, project, started, child):
     answer = await run(f"echo hi; {child} & echo $! >pid")
     assert answer.text.startswith("hi\n")
     assert not answer.is_error
     pid = int((project / "pid").read_text())
     assert running(pid)
-    shell.end_background()
+    started.end()
     await until(lambda: not running(pid))
 
 

@@ -69,7 +69,10 @@ class Guard:
         if why := why_leave(call):
             outside = "Outside the sandbox it has the network and all your files, and cannot be rehearsed."
             return replace(
-                command, ask=why, warnings=tuple(dict.fromkeys((outside, *justification(call), *command.warnings)))
+                command,
+                ask=why,
+                why_no_rehearsal=outside,
+                warnings=tuple(dict.fromkeys((outside, *justification(call), *command.warnings))),
             )
         wants_network = bool(argument(call, "allowed_domains")) and not self._options.network
         try:
@@ -90,7 +93,8 @@ class Guard:
         else:
             rehearse = partial(self._rehearse, prepared.overlay, call.folder, command.wrap)
             confined = replace(confined, rehearse=rehearse, rehearse_first=self._options.rehearse and not command.ask)
-        return replace(confined, warnings=tuple(warnings))
+        why_not = "" if confined.rehearse else warnings[-1]
+        return replace(confined, why_no_rehearsal=why_not, warnings=tuple(warnings))
 
     def explain(self, call: Call, answer: Answer) -> Answer | None:
         """A model that takes the sandbox for a fault of the machine tries to mend the machine."""

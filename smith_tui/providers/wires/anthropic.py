@@ -22,7 +22,7 @@ from smith_tui.providers.catalogue import version
 from smith_tui.providers.credentials import Key
 from smith_tui.providers.failures import Failure
 from smith_tui.providers.fields import count, json_text, record, records, text
-from smith_tui.providers.partial_reply import Draft, Part
+from smith_tui.providers.partial_reply import Part, PartialReply
 from smith_tui.providers.thinking import BUDGETS, nearest
 from smith_tui.providers.wires.formats import Post, Target, bearer
 
@@ -147,12 +147,12 @@ def _content(part: Text | Image) -> Json:
     return {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.data}}
 
 
-def reader(draft: Draft) -> "_Reader":
+def reader(draft: PartialReply) -> "_Reader":
     return _Reader(draft)
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: PartialReply) -> None:
         self._draft = draft
         self._blocks: dict[int, Part] = {}
         self._reason = ""

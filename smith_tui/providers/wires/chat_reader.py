@@ -3,7 +3,7 @@
 from smith_tui.model.messages import Json, Stop
 from smith_tui.providers.failures import Failure, reported
 from smith_tui.providers.fields import count, json_text, parse, record, records, text
-from smith_tui.providers.partial_reply import Draft, Part
+from smith_tui.providers.partial_reply import Part, PartialReply
 from smith_tui.providers.wires.formats import usage_within
 
 _STOPS: dict[str, Stop] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
@@ -11,7 +11,7 @@ _FAILED = ("error", "network_error", "abort", "insufficient_system_resource")
 
 
 class ChatReader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: PartialReply) -> None:
         self._draft = draft
         self._content = _ThinkTags(draft)
         self._calls: list[Part] = []
@@ -122,7 +122,7 @@ class ChatReader:
 class _ThinkTags:
     """Content, less a `<think>` section at its start, which a server without a reasoning parser leaves there."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: PartialReply) -> None:
         self._draft = draft
         self._awaited = "<think>"
         self._held = ""

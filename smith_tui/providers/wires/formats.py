@@ -13,7 +13,7 @@ from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Json, Usage, whole_characters
 from smith_tui.model.requests import ModelInfo, Request, Wire
 from smith_tui.providers.credentials import Key
-from smith_tui.providers.partial_reply import Draft
+from smith_tui.providers.partial_reply import PartialReply
 
 FOREIGN_SIGNATURE = "skip_thought_signature_validator"
 """Google's stand-in for the signature of a call that another model made."""
@@ -59,7 +59,7 @@ class WireFormat(Protocol):
     def post(self, request: Request, target: Target) -> Post:
         """The request's messages have been through `history.adapt`."""
 
-    def reader(self, draft: Draft) -> Reader: ...
+    def reader(self, draft: PartialReply) -> Reader: ...
 
 
 _MODULES = {"anthropic": "anthropic", "openai": "responses", "openai-chat": "chat", "gemini": "gemini"}

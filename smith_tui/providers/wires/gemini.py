@@ -22,7 +22,7 @@ from smith_tui.providers.catalogue import version
 from smith_tui.providers.credentials import Key
 from smith_tui.providers.failures import Failure
 from smith_tui.providers.fields import count, json_text, record, records, text
-from smith_tui.providers.partial_reply import Draft, Kind, Part
+from smith_tui.providers.partial_reply import Kind, Part, PartialReply
 from smith_tui.providers.thinking import BUDGETS, nearest
 from smith_tui.providers.wires.formats import FOREIGN_SIGNATURE, Post, Target, usage_within
 
@@ -133,12 +133,12 @@ def _content(part: Text | Image) -> Json:
     return {"inlineData": {"mimeType": part.media_type, "data": part.data}}
 
 
-def reader(draft: Draft) -> "_Reader":
+def reader(draft: PartialReply) -> "_Reader":
     return _Reader(draft)
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: PartialReply) -> None:
         self._draft = draft
         self._last: Part | None = None
 

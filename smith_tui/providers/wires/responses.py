@@ -19,7 +19,7 @@ from smith_tui.providers import message_conversion
 from smith_tui.providers.catalogue import version
 from smith_tui.providers.failures import reported
 from smith_tui.providers.fields import count, json_text, record, records, text
-from smith_tui.providers.partial_reply import Draft, Part
+from smith_tui.providers.partial_reply import Part, PartialReply
 from smith_tui.providers.thinking import openai_effort
 from smith_tui.providers.wires.formats import Post, Target, bearer, usage_within
 
@@ -115,12 +115,12 @@ def _content(part: Text | Image) -> Json:
     return {"type": "input_image", "image_url": message_conversion.data_url(part), "detail": "auto"}
 
 
-def reader(draft: Draft) -> "_Reader":
+def reader(draft: PartialReply) -> "_Reader":
     return _Reader(draft)
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: PartialReply) -> None:
         self._draft = draft
         self._places: dict[str, int] = {}
         self._done: set[int] = set()

@@ -12,6 +12,7 @@ from textual.strip import Strip
 from smith_tui.model.decisions import Mode
 from smith_tui.model.messages import Usage
 from smith_tui.model.paths import at_home
+from smith_tui.model.summaries import cost_words
 from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
@@ -64,17 +65,6 @@ class StatusLine(LineView):
         for text, role in self.status.parts(width):
             segments += [Segment(" · ", style("faint")), Segment(text, style(role))]
         return [Strip(shorten(segments[1:], width))]
-
-
-def cost_words(usages: Sequence[Usage]) -> str:
-    costs = [usage.cost for usage in usages if usage.total or usage.cost is not None]
-    known = [cost for cost in costs if cost is not None]
-    if not known:
-        return "cost unknown" if costs else ""
-    total = sum(known)
-    return (f"${total:.4f}" if 0 < total < 0.01 else f"${total:.2f}") + (
-        " + unknown" if len(known) < len(costs) else ""
-    )
 
 
 def git_branch(folder: Path) -> str:

@@ -16,9 +16,9 @@ from smith_tui.ui.chat.entries.user import Prompt
 class Transcript:
     def __init__(self, saved: Sequence[events.Saved] = ()) -> None:
         self.entries: list[Entry] = []
-        self._draft: list[Entry] = []
+        self._partial: list[Entry] = []
         """What the deltas of the reply under way have made."""
-        self._draft_calls: dict[int, Call] = {}
+        self._partial_calls: dict[int, Call] = {}
         self._open_calls: dict[str, list[Call]] = {}
         """By id. Some servers give several calls the same one."""
         self._summarising = False
@@ -53,14 +53,14 @@ class Transcript:
         match event:
             case events.TextDelta() | events.ThinkingDelta() | events.CallDelta():
                 if not self._summarising:
-                    self._extend_draft(event)
+                    self._extend_partial(event)
             case events.Requested(purpose=purpose):
-                self._replace_draft([])
+                self._replace_partial([])
                 self._summarising = purpose == "summary"
             case events.Retrying():
-                self._replace_draft([])
+                self._replace_partial([])
             case events.Replied(message):
-                self._replace_draft(self._entries_of(message))
+                self._replace_partial(self._entries_of(message))
             case events.UserSaid(message, attached=attached):
                 self._drop_greeting()
                 self.entries.append(Prompt(message.text, attached))
@@ -90,41 +90,41 @@ class Transcript:
         if self.entries and isinstance(self.entries[0], Greeting):
             del self.entries[0]
 
-    def _extend_draft(self, delta: events.Delta) -> None:
-        last = self._draft[-1] if self._draft else None
+    def _extend_partial(self, delta: events.Delta) -> None:
+        last = self._partial[-1] if self._partial else None
         match delta, last:
             case events.TextDelta(text), Answer() as answer:
                 answer.document.append(text)
             case events.ThinkingDelta(text), Thought() as thought:
                 thought.append(text)
             case events.CallDelta(index, name, text), _:
-                if index not in self._draft_calls:
-                    self._draft_calls[index] = Call(name)
-                    self._add_to_draft(self._draft_calls[index])
-                self._draft_calls[index].write(name, text)
+                if index not in self._partial_calls:
+                    self._partial_calls[index] = Call(name)
+                    self._add_to_partial(self._partial_calls[index])
+                self._partial_calls[index].write(name, text)
             case _ if delta.text:
-                self._add_to_draft(Answer() if isinstance(delta, events.TextDelta) else Thought())
-                self._extend_draft(delta)
+                self._add_to_partial(Answer() if isinstance(delta, events.TextDelta) else Thought())
+                self._extend_partial(delta)
 
-    def _add_to_draft(self, entry: Entry) -> None:
-        if self._draft and isinstance(self._draft[-1], Thought):
-            self._draft[-1].settle()
-        self._draft.append(entry)
+    def _add_to_partial(self, entry: Entry) -> None:
+        if self._partial and isinstance(self._partial[-1], Thought):
+            self._partial[-1].settle()
+        self._partial.append(entry)
         self.entries.append(entry)
 
-    def _replace_draft(self, entries: list[Entry]) -> None:
+    def _replace_partial(self, entries: list[Entry]) -> None:
         """Whatever was added meanwhile, such as a notice, keeps its place after the reply's start."""
-        start, left = len(self.entries), len(self._draft)
+        start, left = len(self.entries), len(self._partial)
         while left:
             start -= 1
-            left -= self.entries[start] in self._draft
-        for old, new in zip(self._draft, entries, strict=False):
+            left -= self.entries[start] in self._partial
+        for old, new in zip(self._partial, entries, strict=False):
             if type(old) is type(new):
                 new.expanded = old.expanded
             if isinstance(old, Answer) and isinstance(new, Answer) and old.source() == new.source():
                 new.document = old.document  # already split
-        self.entries[start:] = [*entries, *(entry for entry in self.entries[start:] if entry not in self._draft)]
-        self._draft, self._draft_calls = [], {}
+        self.entries[start:] = [*entries, *(entry for entry in self.entries[start:] if entry not in self._partial)]
+        self._partial, self._partial_calls = [], {}
 
     def _entries_of(self, reply: AssistantMessage) -> list[Entry]:
         self._stop_calls()
@@ -166,7 +166,7 @@ class Transcript:
 
     def _end_turn(self, ended: events.TurnEnded) -> None:
         # Words that were read stay on the screen, though a failed reply is not saved.
-        self._replace_draft([entry for entry in self._draft if isinstance(entry, Answer)])
+        self._replace_partial([entry for entry in self._partial if isinstance(entry, Answer)])
         self._stop_calls()
         if ended.outcome == "failed":
             self.entries.append(Remark(ended.error or "The turn failed.", "error"))

@@ -1,1 +1,1 @@
-"""The slash commands. `table` lists them; each is imported when it is first used."""
+"""The slash commands that are about the screen itself."""

@@ -13,7 +13,7 @@ class Pasted:
 
 
 Chip = Pasted | Path
-Draft = tuple[str | Chip, ...]
+MessageParts = tuple[str | Chip, ...]
 """A message as it was written: typed text, long pastes and images, in order."""
 
 _LABEL = re.compile(r"(\[(?:Paste|Image) #\d+[^][]*\])")
@@ -26,16 +26,16 @@ class Chips:
         self._folder = folder
         self.by_label: dict[str, Chip] = {}
 
-    def fold(self, draft: Draft) -> str:
+    def fold(self, message: MessageParts) -> str:
         """The text for the box."""
-        return "".join(part if isinstance(part, str) else self._label(part) for part in draft)
+        return "".join(part if isinstance(part, str) else self._label(part) for part in message)
 
-    def unfold(self, text: str) -> Draft:
+    def unfold(self, text: str) -> MessageParts:
         return tuple(self.by_label.get(piece, piece) for piece in _LABEL.split(text) if piece)
 
-    def expand(self, draft: Draft) -> str:
+    def expand(self, message: MessageParts) -> str:
         """The text to send."""
-        return "".join(map(self._in_full, draft))
+        return "".join(map(self._in_full, message))
 
     def refold(self, text: str) -> str:
         """Fold those chips again that are still whole in an expanded text."""

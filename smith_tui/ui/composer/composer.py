@@ -142,13 +142,13 @@ class Composer(Editor):
     def submit(self) -> None:
         if self._completion.enter(self.buffer) or not self.text.strip():
             return
-        draft = self._chips.unfold(self.text.rstrip())
-        text = self._chips.expand(draft)
+        message = self._chips.unfold(self.text.rstrip())
+        text = self._chips.expand(message)
         if text.startswith(("/", "!")) and not self.text.startswith(text[0]):
             text = " " + text  # a folded paste must never run as a command
-        self._earlier.add(draft, private=text.startswith("!!"))
+        self._earlier.add(message, private=text.startswith("!!"))
         self.clear()
-        self.post_message(self.Sent(text, tuple(dict.fromkeys(part for part in draft if isinstance(part, Path)))))
+        self.post_message(self.Sent(text, tuple(dict.fromkeys(part for part in message if isinstance(part, Path)))))
 
     def move_rows(self, step: int) -> bool:
         self._completion.close()
@@ -156,8 +156,8 @@ class Composer(Editor):
             return True
         if step < 0 and not self.text and (queued := self._recall()):
             self._insert(self._chips.refold(queued))
-        elif (draft := self._earlier.step(self._chips.unfold(self.text), back=-step)) is not None:
-            self.buffer.replace_all(self._chips.fold(draft))
+        elif (message := self._earlier.step(self._chips.unfold(self.text), back=-step)) is not None:
+            self.buffer.replace_all(self._chips.fold(message))
         return False
 
     def paste(self, text: str) -> None:

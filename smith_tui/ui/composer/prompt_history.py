@@ -8,7 +8,7 @@ import json
 import os
 from pathlib import Path
 
-from smith_tui.ui.composer.chips import Chip, Draft, Pasted
+from smith_tui.ui.composer.chips import Chip, MessageParts, Pasted
 
 VERSION = 1
 MAX_LOADED = 1000
@@ -18,17 +18,17 @@ MAX_ENTRY_BYTES = 250_000
 """A larger message is remembered only until Smith quits."""
 
 
-def load(file: Path) -> list[Draft]:
+def load(file: Path) -> list[MessageParts]:
     """Oldest first. Lines that are torn, or of another version, are skipped."""
     try:
         lines = file.read_bytes().splitlines()
     except FileNotFoundError:
         return []
-    return [draft for line in lines[-MAX_LOADED:] if (draft := _decode(line))]
+    return [message for line in lines[-MAX_LOADED:] if (message := _decode(line))]
 
 
-def append(file: Path, draft: Draft) -> None:
-    line = json.dumps({"version": VERSION, "parts": [_encode_part(part) for part in draft]}).encode() + b"\n"
+def append(file: Path, message: MessageParts) -> None:
+    line = json.dumps({"version": VERSION, "parts": [_encode_part(part) for part in message]}).encode() + b"\n"
     if len(line) > MAX_ENTRY_BYTES:
         return
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -65,7 +65,7 @@ def _encode_part(part: str | Chip) -> object:
             return part
 
 
-def _decode(line: bytes) -> Draft:
+def _decode(line: bytes) -> MessageParts:
     try:
         match json.loads(line):
             case {"version": version, "parts": list(parts)} if version == VERSION:

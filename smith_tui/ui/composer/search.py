@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from smith_tui.ui.composer.buffer import Buffer
-from smith_tui.ui.composer.chips import Chips, Draft
+from smith_tui.ui.composer.chips import Chips, MessageParts
 from smith_tui.ui.composer.menu import Choice, Menu
 
 _LIMIT = 50
@@ -13,14 +13,14 @@ _LEAD = 30
 
 
 class Search:
-    def __init__(self, set_aside: Buffer, earlier: Sequence[Draft], chips: Chips) -> None:
+    def __init__(self, set_aside: Buffer, earlier: Sequence[MessageParts], chips: Chips) -> None:
         self.set_aside = set_aside
-        self._earlier = [(draft, chips.expand(draft)) for draft in earlier]
+        self._earlier = [(message, chips.expand(message)) for message in earlier]
         self.look_for("")
 
     def look_for(self, query: str) -> None:
         words = query.lower().split()
-        found = ((draft, text) for draft, text in self._earlier if all(word in text.lower() for word in words))
+        found = ((message, text) for message, text in self._earlier if all(word in text.lower() for word in words))
         self._found = list(islice(found, _LIMIT))
         note = (
             "Enter takes it · Ctrl+R next · Esc cancels" if self._found else "No earlier message matches · Esc cancels"
@@ -28,7 +28,7 @@ class Search:
         self.menu = Menu([_choice(text, words) for _, text in self._found], note)
 
     @property
-    def chosen(self) -> Draft | None:
+    def chosen(self) -> MessageParts | None:
         return self._found[self.menu.selected][0] if self._found else None
 
 

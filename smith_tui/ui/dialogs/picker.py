@@ -11,9 +11,8 @@ from textual.containers import Vertical
 from textual.geometry import Size
 from textual.strip import Strip
 
-from smith_tui.model.frozen import frozen
+from smith_tui.model.choices import Choice, Choices, Picked
 from smith_tui.ui.bars.hints import Hints
-from smith_tui.ui.dialogs.choices import Choice, Choices
 from smith_tui.ui.dialogs.frame import Dialog, DialogHints, Field, Heading
 from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line
@@ -22,17 +21,6 @@ from smith_tui.ui.drawing.wrap import shorten
 T = TypeVar("T")
 _STEPS = {"up": -1, "ctrl+p": -1, "down": 1, "ctrl+n": 1, "pageup": -10, "pagedown": 10}
 _MOST_ROWS, _PREVIEW_ROWS, _LONGEST = 16, 6, 400
-
-
-@frozen
-class Picked(Generic[T]):
-    values: Sequence[T]
-    key: str
-    """`enter`, or one of the picker's extra keys."""
-
-    @property
-    def value(self) -> T:
-        return self.values[0]
 
 
 class Picker(Dialog[Picked[T]]):

@@ -1,7 +1,7 @@
 """A widget that draws only its visible rows, and repaints only those that changed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from typing import ClassVar, Protocol, Self, cast
 
 from rich.segment import Segment
 from textual import events
@@ -12,10 +12,11 @@ from textual.widget import Widget
 from smith_tui.ui.textual_private import send_rows
 from smith_tui.ui.theme.theme import Theme
 
-if TYPE_CHECKING:
-    from smith_tui.ui.theme.app import ThemedApp
-
 _WHEEL_ROWS = 3
+
+
+class _Themed(Protocol):
+    looks: Theme
 
 
 class LineView(Widget):
@@ -35,7 +36,7 @@ class LineView(Widget):
 
     @property
     def looks(self) -> Theme:
-        return cast("ThemedApp[Any]", self.app).looks
+        return cast(_Themed, self.app).looks
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         """The visible rows. They are cropped or padded to fit. Returning the same `Strip` again costs nothing."""

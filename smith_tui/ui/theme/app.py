@@ -1,4 +1,4 @@
-"""An app that wears a `Theme`, fitted to the colours that the terminal has."""
+"""An app that draws with a `Theme`, fitted to the colours that the terminal has."""
 
 import os
 from typing import Any, TypeVar

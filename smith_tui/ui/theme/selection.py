@@ -1,4 +1,4 @@
-"""Which theme the app wears: the chosen one, kept in step with its file, or one that suits the terminal."""
+"""Which theme is in use: the chosen one, kept in step with its file, or one that suits the terminal."""
 
 import asyncio
 import contextlib
@@ -34,16 +34,21 @@ class ThemeSelection:
             self.problem = f"{error} That theme was skipped."
             return load_theme(self._suitable)
 
-    def suit(self, light: bool) -> None:
+    def follow_background(self, light: bool) -> None:
         changed, self._light = light != self._light, light
         if changed and (self.problem or not self.chosen):
             self._app.apply_theme(self.first())
 
-    def try_on(self, name: str) -> None:
+    def choose(self, name: str) -> None:
+        """As the settings do: one that cannot be loaded gives way to the usual theme."""
+        self.chosen = name
+        self._app.apply_theme(self.first())
+
+    def preview(self, name: str) -> None:
         self._app.apply_theme(load_theme(name, self._config))
 
-    def wear(self, name: str) -> None:
-        self.try_on(name)
+    def select(self, name: str) -> None:
+        self.preview(name)
         self.chosen, self.problem = name, ""
         self.watch()
 
@@ -67,7 +72,7 @@ class ThemeSelection:
             if (stamp := _stamp(path)) not in (seen, None):
                 seen = stamp
                 try:
-                    self.try_on(self.name)
+                    self.preview(self.name)
                 except SmithError as error:
                     self._app.notify(f"{error} The colours stay as they were.", severity="warning")
 

@@ -161,9 +161,9 @@ async def test_t_rehearses_the_command_as_edited(app):
     assert await app.decision() == Decision(Command("git status && rm -r tmp/old", FOLDER), rehearse=True)
 
 
-@pytest.mark.parametrize(("warnings", "times"), [((), {"sandbox plugin": 1}), (("No rehearsal here.",), {"here.": 2})])
-async def test_t_says_why_it_cannot_rehearse(app, warnings, times):
-    await app.ask(replace(COMMAND, warnings=warnings))
+@pytest.mark.parametrize(("why", "times"), [("", {"sandbox plugin": 1}), ("Not here.", {"Not here.": 1})])
+async def test_t_says_why_it_cannot_rehearse(app, why, times):
+    await app.ask(replace(COMMAND, why_no_rehearsal=why))
     await app.press("t")
     assert {words: app.text.count(words) for words in times} == times
     assert not app.asked.is_finished

@@ -28,7 +28,7 @@ async def test_a_draft_keeps_the_focus_until_it_is_cleared(app):
     assert app.composer.text == "dray n"
     assert "? more" not in app.text
     app.composer.clear()
-    app.call_later(app.pane.draft_changed)
+    app.call_later(app.pane.message_changed)
     await app.shows("? more")
     assert not app.asked.is_finished
 
@@ -37,7 +37,7 @@ async def test_a_user_who_leaves_for_the_empty_composer_is_not_pulled_back(app):
     await app.ask(COMMAND)
     app.composer.take("")
     await app.until(lambda: app.pane._guard.until_quiet(app.composer.last_key_at) < 0)
-    app.call_later(app.pane.draft_changed)
+    app.call_later(app.pane.message_changed)
     await app.pilot.pause()
     assert app.focused is app.composer
 

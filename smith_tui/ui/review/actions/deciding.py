@@ -15,8 +15,8 @@ async def rehearse(session: Session) -> None:
     if session.proposal.rehearsable:
         session.decision = replace(await asyncio.to_thread(session.review.approval), rehearse=True)
         return
-    reasons = (warning for warning in session.proposal.warnings if "rehears" in warning.lower())
-    session.say(next(reasons, "Rehearsal needs the sandbox plugin: smith --plugin sandbox"), "warning")
+    why = session.proposal.why_no_rehearsal
+    session.say(why or "Rehearsal needs the sandbox plugin: smith --plugin sandbox", "warning")
 
 
 def reject(session: Session, reason: str = "") -> None:

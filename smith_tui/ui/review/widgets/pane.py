@@ -46,7 +46,7 @@ class Typist(Protocol):
 
 
 class ReviewPane(Widget, can_focus=True):
-    """A `Reviewer`. It is hidden unless a review is open. Esc outside a box bubbles."""
+    """It is hidden unless a review is open. Esc outside a box bubbles."""
 
     DEFAULT_CSS = files(__package__).joinpath("review.tcss").read_text()
 
@@ -109,7 +109,7 @@ class ReviewPane(Widget, can_focus=True):
             self._wants_focus = False
             self.screen.set_focus(self._box.editor if self._box.box else self)
 
-    def draft_changed(self) -> None:
+    def message_changed(self) -> None:
         """The composer may have changed. If it is empty, the review takes the focus once the keys are quiet."""
         if self._focus_timer:
             self._focus_timer.cancel()
@@ -122,7 +122,7 @@ class ReviewPane(Widget, can_focus=True):
         if not self.screen.is_active or not (self._is_focused or focused in (self._typist, None)):
             self._guard.disturb()  # the user is in a dialog, the search line or the chat
         if (wait := self._guard.until_quiet(self._typist.last_key_at)) > 0:
-            self._focus_timer = _after(min(wait, _LOOK_AGAIN), self.call_later, self.draft_changed)
+            self._focus_timer = _after(min(wait, _LOOK_AGAIN), self.call_later, self.message_changed)
         else:
             self.take_focus()
 
@@ -149,7 +149,7 @@ class ReviewPane(Widget, can_focus=True):
             return
         if not self._guard.has_shown:
             self._guard.shown(session.proposal.revised, awaited=self._rehearsing and bool(session.proposal.output))
-            self.draft_changed()
+            self.message_changed()
         if session.box:
             self._box.fit(self._view.frame.box_at, self._view.frame.box_indent, self.size.height * 2 // 3 - 2)
         self._announce_hints()

@@ -1,8 +1,10 @@
 """A list that is narrowed by typing, with a cursor and ticks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
+
+from smith_tui.model.frozen import frozen
 
 T = TypeVar("T")
 
@@ -18,6 +20,17 @@ class Choice(Generic[T]):
 
     def __post_init__(self) -> None:
         self.haystack = f"{self.label}\n{self.detail}\n{self.hidden}".casefold()
+
+
+@frozen
+class Picked(Generic[T]):
+    values: Sequence[T]
+    key: str
+    """`enter`, or one of the picker's extra keys."""
+
+    @property
+    def value(self) -> T:
+        return self.values[0]
 
 
 class Choices(Generic[T]):

@@ -2,75 +2,72 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from smith_tui.agent.models import Model
+from smith_tui.assistant.commands.setup import set_up
+from smith_tui.assistant.parts import Parts
+from smith_tui.assistant.view import View
+from smith_tui.model.choices import Choice, Choices, Picked
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Notice
 from smith_tui.model.requests import ModelInfo, ThinkingLevel
 from smith_tui.providers.catalogue import known_models
 from smith_tui.settings.write import save
-from smith_tui.ui.commands.setup import set_up
-from smith_tui.ui.dialogs.choices import Choice, Choices
-from smith_tui.ui.dialogs.picker import Picker
-
-if TYPE_CHECKING:
-    from smith_tui.ui.desk import Desk
 
 Target = tuple[str, ModelInfo] | str | None
 """A provider's model, what the user typed, or the wish for another provider."""
 _KEEP = {"ctrl+s": "choose and make it the default"}
 
 
-async def model(desk: "Desk", wanted: str) -> None:
-    assistant, keep = desk.assistant, False
+async def model(parts: Parts, view: View, wanted: str) -> None:
+    keep = False
     target: Target = wanted
     if not wanted:
-        if not (picked := await desk.ask(_picker(desk))):
+        if not (picked := await _pick(parts, view)):
             return
         target, keep = picked.value, picked.key in _KEEP
     if target is None:
-        await set_up(desk, first=False)
+        await set_up(parts, view, first=False)
         return
     if isinstance(target, str):
-        chosen = assistant.find_model(target)
+        chosen = parts.find_model(target)
     else:
-        chosen = assistant.registry.choose(target[0], target[1].id)
+        chosen = parts.registry.choose(target[0], target[1].id)
         chosen.window = chosen.window or target[1].context_window
-    await _switch(desk, chosen)
+    await _switch(parts, chosen)
     if keep:
-        await asyncio.to_thread(save, desk.paths, provider=chosen.origin.provider, model=chosen.id)
+        await asyncio.to_thread(save, parts.paths, provider=chosen.origin.provider, model=chosen.id)
 
 
-async def thinking(desk: "Desk", wanted: str) -> None:
+async def thinking(parts: Parts, view: View, wanted: str) -> None:
     levels: dict[str, ThinkingLevel | None] = {"default": None} | {level: level for level in get_args(ThinkingLevel)}
     keep = False
     if not wanted:
-        now = desk.agent.model.thinking or "default"
+        now = parts.agent.model.thinking or "default"
         choices = Choices(Choice(name, name, "now" * (name == now)) for name in levels)
         choices.cursor = list(levels).index(now)
-        if not (picked := await desk.ask(Picker("How much should the model think?", choices, extra_keys=_KEEP))):
+        if not (picked := await view.pick("How much should the model think?", choices, extra_keys=_KEEP)):
             return
         wanted, keep = picked.value, picked.key in _KEEP
     if wanted not in levels:
         raise SmithError(f'There is no level "{wanted}". The levels are {", ".join(levels)}.')
-    desk.agent.model.thinking = levels[wanted]
-    desk.show_status()
+    parts.agent.model.thinking = levels[wanted]
+    parts.publish_model()
     if keep:
-        await asyncio.to_thread(save, desk.paths, thinking=levels[wanted])
+        await asyncio.to_thread(save, parts.paths, thinking=levels[wanted])
 
 
-async def _switch(desk: "Desk", chosen: Model) -> None:
-    chosen.thinking = chosen.thinking or desk.agent.model.thinking
-    await desk.assistant.use(chosen)
-    desk.show_status()
-    desk.conversation.emit(
+async def _switch(parts: Parts, chosen: Model) -> None:
+    chosen.thinking = chosen.thinking or parts.agent.model.thinking
+    await parts.use(chosen)
+    parts.conversation.emit(
         Notice(f"The model is now {chosen.id or 'the first one served'}, of {chosen.origin.provider}.")
     )
 
 
-def _picker(desk: "Desk") -> Picker[Target]:
-    registry, current = desk.assistant.registry, desk.agent.model
+async def _pick(parts: Parts, view: View) -> Picked[Target] | None:
+    registry, current = parts.registry, parts.agent.model
     seen: set[tuple[str, str]] = set()
 
     def choices_of(provider: str, models: Iterable[ModelInfo]) -> list[Choice[Target]]:
@@ -82,7 +79,7 @@ def _picker(desk: "Desk") -> Picker[Target]:
         try:
             return choices_of(provider, await registry.connect(provider).models())
         except SmithError as error:
-            desk.app.notify(f"{provider} did not list its models. {error}")
+            view.flash(f"{provider} did not list its models. {error}")
             return []
 
     async def served() -> AsyncIterator[Sequence[Choice[Target]]]:
@@ -101,7 +98,7 @@ def _picker(desk: "Desk") -> Picker[Target]:
         choices += choices_of(provider, known_models(provider))
     choices.append(Choice(None, "Another provider…", "add a key or a local server"))
     everything = Choices(choices, typed=lambda text: Choice[Target](text, text, "use this id, or provider/id"))
-    return Picker("Choose a model", everything, extra_keys=_KEEP, more=served())
+    return await view.pick("Choose a model", everything, extra_keys=_KEEP, more=served())
 
 
 def _detail(provider: str, info: ModelInfo, current: Model) -> str:

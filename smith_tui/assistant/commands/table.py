@@ -1,0 +1,84 @@
+"""Every slash command, and the one place that decides what a line from the user means."""
+
+import asyncio
+import difflib
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from smith_tui.assistant.commands import changes, conversations, listings, models, rules
+from smith_tui.assistant.mentions import compose
+from smith_tui.assistant.parts import Parts
+from smith_tui.assistant.view import View
+from smith_tui.model.errors import SmithError
+from smith_tui.model.slash import split_command
+
+
+class Slash(NamedTuple):
+    description: str
+    run: Callable[[Parts, View, str], Awaitable[None]] | None = None
+    """None for one that the screen carries out."""
+
+
+COMMANDS = {
+    "help": Slash("List the commands and keys"),
+    "diff": Slash("Review what the last turn changed; /diff all, the whole conversation", changes.diff),
+    "undo": Slash("Take back the last turn's changes", changes.undo),
+    "redo": Slash("Take back an undo", changes.redo),
+    "rewind": Slash("Go back to an earlier message: files, conversation or both", changes.rewind),
+    "new": Slash("Start a new conversation", conversations.new),
+    "resume": Slash("Open, search or delete saved conversations", conversations.resume),
+    "name": Slash("Name this conversation", conversations.name),
+    "fork": Slash("Go on in a copy of this conversation", conversations.fork),
+    "compact": Slash("Summarise the context, optionally with a focus", conversations.compact),
+    "model": Slash("Choose a model, of any provider", models.model),
+    "thinking": Slash("Set how much the model thinks", models.thinking),
+    "mode": Slash("Choose what runs without asking", rules.mode),
+    "permissions": Slash("List and remove rules", rules.permissions),
+    "search": Slash("Search this conversation"),
+    "copy": Slash("Copy the last answer; /copy code, one of its code blocks"),
+    "export": Slash("Save this conversation as Markdown or HTML"),
+    "theme": Slash("Choose the colours"),
+    "cost": Slash("Show tokens and cost", listings.cost),
+    "ps": Slash("List and stop background processes", listings.processes),
+    "plugins": Slash("List the plugins", listings.plugins),
+    "quit": Slash("Quit"),
+}
+_UNLISTED = {"clear": COMMANDS["new"], "exit": COMMANDS["quit"], "palette": Slash("")}
+"""A plugin or a Markdown file may take these names."""
+
+
+def listing(parts: Parts) -> dict[str, str]:
+    """Smith's own commands cannot be replaced."""
+    added = {name: template.description for name, template in parts.templates.items()}
+    added |= {name: each.description for plugin in parts.plugins.active for name, each in plugin.commands.items()}
+    own = {name: command.description for name, command in COMMANDS.items()}
+    return own | {name: description for name, description in added.items() if name not in own}
+
+
+async def dispatch(parts: Parts, view: View | None, text: str, images: Sequence[Path], piped: str) -> None:
+    name, arguments = split_command(text) if text.startswith("/") else ("", "")
+    if view and text.startswith("!"):
+        if command := text.removeprefix("!").removeprefix("!").strip():
+            run = parts.work.run_concurrently if parts.agent.busy else parts.work.run_exclusive
+            run(parts.user_shell.run(command, private=text.startswith("!!")))
+        return
+    if view and name and name not in listing(parts):
+        parts.read_templates()  # the file may be newer than this run
+    if view and name and (name in COMMANDS or name not in listing(parts)):
+        own = COMMANDS.get(name) or _UNLISTED.get(name) or _unknown(parts, view, name, text if arguments else "")
+        await (own.run(parts, view, arguments) if own.run else view.run_screen_command(name, arguments))
+    elif plugin := next((each for each in reversed(parts.plugins.active) if name in each.commands), None):
+        parts.work.run_concurrently(parts.plugins.command(plugin, plugin.commands[name], arguments))
+        await asyncio.sleep(0)  # a command that is done at once is done before the next line
+    else:
+        text = parts.templates[name].fill(arguments) if name in parts.templates else text
+        parts.agent.send(await compose(parts.gate, parts.paths.folder, text, parts.warn, images, piped))
+
+
+def _unknown(parts: Parts, view: View, name: str, line: str) -> NoReturn:
+    """The line goes back to the composer."""
+    view.offer(line)
+    near = difflib.get_close_matches(name, listing(parts), 1)
+    hint = f"Did you mean /{near[0]}?" if near else "/help lists them."
+    raise SmithError(f"There is no command /{name}. {hint} To send it as a message, begin with a space.")

@@ -1,0 +1,287 @@
+"""The parts of an assistant, wired together. Front ends see only `Assistant`."""
+
+import asyncio
+import importlib
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+from smith_tui.agent import context, tool_rules
+from smith_tui.agent.calls import Calls
+from smith_tui.agent.loop import Agent
+from smith_tui.agent.models import Model
+from smith_tui.agent.nested_agents import NestedAgents
+from smith_tui.agent.plugin_registry import Plugin, Plugins
+from smith_tui.agent.prompt import SystemPrompt, system_prompt
+from smith_tui.assistant.provider_registry import NO_PROVIDER, ProviderRegistry
+from smith_tui.assistant.templates import Template, templates
+from smith_tui.assistant.user_shell import UserShell
+from smith_tui.assistant.work import Work
+from smith_tui.conversation import archive
+from smith_tui.conversation.conversation import Conversation
+from smith_tui.conversation.log import Log
+from smith_tui.conversation.redaction import redacted
+from smith_tui.gate.gate import Gate
+from smith_tui.gate.job import CallContext, Job
+from smith_tui.gate.processes import Processes
+from smith_tui.gate.restoring import Restorer
+from smith_tui.model.decisions import Frontend, Mode
+from smith_tui.model.errors import ProviderError, SettingsError, SmithError, did_you_mean
+from smith_tui.model.events import (
+    CallEnded,
+    CallOutput,
+    CallState,
+    Compacted,
+    Delta,
+    Event,
+    Notice,
+    Replied,
+    Rewound,
+    Spent,
+    Switched,
+    TurnEnded,
+)
+from smith_tui.model.messages import Origin
+from smith_tui.model.state import BusyChanged, ModeChanged, ModelChanged, Publish, StateChange
+from smith_tui.permissions.permissions import Permissions
+from smith_tui.plugin_host import loading
+from smith_tui.plugin_host.plugin_api import Host, Smith
+from smith_tui.providers.presets import PRESETS
+from smith_tui.settings.load import Loaded
+from smith_tui.settings.paths import Paths
+from smith_tui.workspace import commit
+from smith_tui.workspace.history.history import History
+from smith_tui.workspace.workspace import Workspace
+
+_MEGABYTE = 1_000_000
+_log = logging.getLogger("smith")
+_MODE_PAUSE = 0.8
+"""Seconds."""
+
+
+class Parts:
+    def __init__(self, loaded: Loaded, paths: Paths, frontend: Frontend | None) -> None:
+        self.settings = settings = loaded.settings
+        self.trusted = loaded.trusted
+        self.paths = paths
+        self._warnings = loaded.warnings
+        self.conversation = Conversation(Log.new(paths.conversations, paths.folder))
+        self.conversation.listeners.append(self._hear)
+        self.state_listeners: list[Publish] = []
+        self.plugins = Plugins(self.conversation)
+        self.registry = ProviderRegistry(settings, paths, self.plugins)
+        undo = settings.undo
+        history = History(
+            paths.folder,
+            paths.history,
+            undo.max_megabytes * _MEGABYTE,
+            undo.max_days,
+            undo.max_file_megabytes * _MEGABYTE,
+        )
+        self.permissions = Permissions(settings, paths, self.conversation, loaded.denials)
+        self.mode: Mode = settings.mode
+        """As the user sees it. The permissions may follow a moment later."""
+        self.gate = Gate(self.permissions, history, paths, self.conversation, frontend)
+        self.restorer = Restorer(self.gate, self.conversation, paths.folder)
+        self.agent = Agent(
+            self.conversation,
+            Calls(self.gate, self.plugins),
+            Model(_Nobody(), Origin("", "", "")),
+            CallContext(Workspace(paths.folder, paths.folder)),
+            SystemPrompt(),
+            wants=lambda name: settings.tools is None or name in settings.tools,
+            on_rest=lambda: self.publish(BusyChanged(in_turn=False)),
+        )
+        self.work = Work(self.agent, self.publish)
+        self.user_shell = UserShell(self.conversation, self.gate)
+        self.templates: dict[str, Template] = {}
+        self.processes = Processes(self.gate.timeline, paths.output, self.publish)
+        nested = NestedAgents(self.agent, self.find_model)
+        self._host = Host(self.agent, nested, self.processes, self.trusted, self._require, self.publish)
+        self._starting: list[asyncio.Task[None]] = []
+        self._mode_timer: asyncio.TimerHandle | None = None
+
+    async def start(self, opened: archive.Opened | None, extra: Mapping[str, Callable[[Smith], None]]) -> None:
+        notes = list(self._warnings)
+
+        def read() -> list[loading.Found]:
+            notes.extend(commit.recover(self.paths.journals))
+            self.agent.prompt = system_prompt(self.paths, self.permissions.why_withheld, notes.append)
+            self.read_templates(notes.append)
+            return loading.switched_on(self.settings, self.paths, self.trusted)
+
+        found = await asyncio.to_thread(read)
+        if opened:
+            await self.open(opened)
+        core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
+        given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
+        for plugin in (core, *given, *found):
+            if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it
+                await self._load(plugin)
+        await self.use(self._earlier_model() or self.registry.first_choice() or self.agent.model)
+        self._check_tools()
+        self._starting.append(asyncio.create_task(self._check_rules(list(self._starting))))
+        for note in notes:
+            self.warn(note)
+
+    async def settled(self) -> None:
+        await asyncio.gather(*self._starting)
+
+    def publish(self, change: StateChange) -> None:
+        for listener in self.state_listeners:
+            listener(change)
+
+    def publish_model(self) -> None:
+        model, usages = self.agent.model, self.conversation.usages
+        tokens = self.agent.tokens_used if usages and self.state_listeners else 0
+        name = model.id or model.origin.provider or "no model"
+        self.publish(ModelChanged(name, model.thinking or "", model.window, tokens, usages))
+
+    def set_mode(self, mode: Mode, in_passing: bool = False) -> None:
+        """While a turn runs, a mode that the key only passes through on its way must let nothing land."""
+        if self._mode_timer:
+            self._mode_timer.cancel()
+        if in_passing and self.agent.busy and mode in ("edits", "auto"):
+            self._mode_timer = asyncio.get_running_loop().call_later(_MODE_PAUSE, self.set_mode, mode)
+        else:
+            self.permissions.mode = mode
+        self.mode = mode
+        self.publish(ModeChanged(mode))
+
+    def read_templates(self, warn: Callable[[str], None] | None = None) -> None:
+        self.templates = templates(self.paths, self.trusted, self.permissions.hides, warn or self.warn)
+
+    def warn(self, text: str) -> None:
+        self.conversation.emit(Notice(text, "warning"))
+
+    async def use(self, model: Model) -> None:
+        """Talk to this model from the next request on, in its dialect."""
+        if not self._speaks(model.dialect) and model.dialect in loading.bundled_names():
+            await self._require(model.dialect)
+        if not self._speaks(model.dialect):
+            known = {*loading.DIALECTS, *(name for plugin in self.plugins.active for name in plugin.dialects)}
+            raise SettingsError(f'There is no dialect "{model.dialect}". The dialects are {", ".join(sorted(known))}.')
+        self.agent.model = model
+        self.publish_model()
+
+    def find_model(self, wanted: str) -> Model:
+        """By id, provider, or `provider/id`."""
+        return self.registry.choose(*self.registry.split(wanted, self.agent.model.origin.provider))
+
+    async def open(self, opened: archive.Opened | None = None) -> None:
+        """Switch to a saved conversation, or to a new one."""
+        opened = opened or archive.Opened(Log.new(self.paths.conversations, self.paths.folder))
+        self.conversation.switch(opened.log, redacted(opened.entries, self.permissions.hides))
+        if opened.entries:
+            await self.gate.timeline.recover()
+        for call in context.unanswered_calls(self.conversation.branch):
+            job = Job(call, self.conversation, self.agent.context)
+            job.settle(replace(job.answer, text=context.INTERRUPTED), "stopped")
+            job.end()
+        for warning in opened.warnings:
+            self.warn(warning)
+
+    def handle(self, name: str, origin: str) -> Smith:
+        servers = {"servers": self.settings.mcp} if name == "mcp" else {}
+        plugin = Plugin(name, origin, {**self.settings.plugin.get(name, {}), **servers})
+        self.plugins.all.append(plugin)
+        return Smith(plugin, self._host)
+
+    async def close(self) -> None:
+        self.agent.take_back()
+        self.work.stop()
+        for task in self._starting:
+            task.cancel()
+        await self.work.idle()
+        await self.plugins.close()
+        await self.processes.close()
+        await self.registry.close()
+        await self.user_shell.close()
+        await self.gate.timeline.close()
+        if self.conversation.log:
+            self.conversation.log.close()
+
+    def _hear(self, event: Event) -> None:
+        if self.state_listeners and isinstance(event, Replied | Compacted | Spent | Switched | Rewound | TurnEnded):
+            asyncio.get_running_loop().call_soon(self.publish_model)
+        if _log.isEnabledFor(logging.DEBUG):
+            _log_event(event)
+
+    async def _require(self, name: str) -> None:
+        if not self._has(name) and self.settings.plugin.get(name, {}).get("enabled", True):
+            await self._load(loading.bundled(name))
+
+    def _has(self, name: str) -> bool:
+        return any(plugin.name == name for plugin in self.plugins.all)
+
+    async def _load(self, found: loading.Found) -> None:
+        smith = self.handle(found.name, found.origin)
+        plugin = self.plugins.all[-1]
+        with self.plugins.blaming(plugin):
+            loaded = await asyncio.to_thread(found.load)
+            setup: Callable[[Smith], None] | None = loaded if callable(loaded) else getattr(loaded, "setup", None)
+            if setup is None:
+                raise SmithError("It has no function setup(smith).")
+            await self.plugins.invoke(plugin, setup, smith)
+        if not plugin.problem:
+            self._starting += [asyncio.create_task(self.plugins.invoke(plugin, start)) for start in plugin.starters]
+
+    def _earlier_model(self) -> Model | None:
+        """A resumed conversation goes on with its model, unless a setting or a flag names one."""
+        settings, events = self.settings, (entry.event for entry in reversed(self.conversation.branch))
+        origin = next((event.message.origin for event in events if isinstance(event, Replied)), None)
+        if origin and not (settings.provider or settings.model or settings.base_url):
+            return (
+                self.registry.choose(origin.provider, origin.model)
+                if origin.provider in self.registry.ready()
+                else None
+            )
+        return None
+
+    def _speaks(self, dialect: str) -> bool:
+        return any(dialect in plugin.dialects for plugin in self.plugins.active)
+
+    async def _check_rules(self, starting: Sequence[asyncio.Task[None]]) -> None:
+        await asyncio.gather(*starting)
+        for warning in tool_rules.unmatched(self.plugins, self.permissions.rules):
+            self.warn(warning)
+
+    def _check_tools(self) -> None:
+        known = self.plugins.offers(self.agent.model.dialect)
+        for name in self.settings.tools or ():
+            if name not in known and not self._starting:  # a plugin that is still starting may yet bring it
+                hint = did_you_mean(name, known, f"The tools are {', '.join(known)}.")
+                raise SettingsError(f'There is no tool "{name}". {hint}')
+
+
+def _log_event(event: Event) -> None:
+    call = event.name if isinstance(event, CallState) else event.result.name if isinstance(event, CallEnded) else ""
+    if call != "!!" and not isinstance(event, Delta | CallOutput):
+        _log.debug("%r", event)
+
+
+def _add_presets(smith: Smith) -> None:
+    for preset in PRESETS:
+        smith.add_provider(
+            preset.name,
+            wire=preset.wire,
+            base_url=preset.base_url,
+            key_variables=preset.key_variables,
+            headers=preset.headers,
+            model=preset.default_model,
+            local=preset.local,
+        )
+
+
+class _Nobody:
+    """The provider until the user has chosen one."""
+
+    def stream(self, request: object) -> NoReturn:
+        raise ProviderError(NO_PROVIDER)
+
+    async def models(self) -> NoReturn:
+        raise ProviderError(NO_PROVIDER)
+
+    async def close(self) -> None:
+        """There is nothing to close."""

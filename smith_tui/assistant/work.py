@@ -1,0 +1,43 @@
+"""Work other than turns: an undo, the user's own command, a plugin's command. Esc stops all of it."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from smith_tui.agent.loop import Agent
+from smith_tui.model.state import BusyChanged, Publish
+
+
+class Work:
+    def __init__(self, agent: Agent, publish: Publish) -> None:
+        self._agent, self._publish = agent, publish
+        self._concurrent: set[asyncio.Task[None]] = set()
+
+    @property
+    def busy(self) -> bool:
+        return self._agent.busy or bool(self._concurrent)
+
+    def run_exclusive(self, work: Coroutine[Any, Any, object]) -> None:
+        """It has the conversation to itself, and messages wait for it. Raises SmithError during a turn."""
+        self._agent.run_exclusive(work)
+        self._publish(BusyChanged(in_turn=True))
+
+    def run_concurrently(self, work: Coroutine[Any, Any, object]) -> None:
+        def finished(task: asyncio.Task[None]) -> None:
+            self._concurrent.discard(task)
+            work.close()  # it never began if the stop came first
+            self._publish(BusyChanged(self._agent.busy))
+
+        task = asyncio.create_task(self._agent.reporting(work))
+        self._concurrent.add(task)
+        task.add_done_callback(finished)
+        self._publish(BusyChanged(self._agent.busy))
+
+    def stop(self) -> None:
+        self._agent.stop()
+        for task in self._concurrent:
+            task.cancel()
+
+    async def idle(self) -> None:
+        while self.busy:
+            await (asyncio.wait(self._concurrent) if self._concurrent else self._agent.idle())

@@ -1,0 +1,49 @@
+"""What a front end shows beside the conversation. These events are not saved, and plugins do not see them."""
+
+from collections.abc import Callable, Sequence
+
+from smith_tui.model.decisions import Mode
+from smith_tui.model.frozen import frozen
+from smith_tui.model.messages import Usage
+
+
+@frozen
+class ModeChanged:
+    mode: Mode
+
+
+@frozen
+class ModelChanged:
+    """The model, or how much of its context is used."""
+
+    model: str
+    thinking: str
+    window: int | None
+    tokens: int
+    usages: Sequence[Usage]
+
+
+@frozen
+class BusyChanged:
+    """Some work began or ended."""
+
+    in_turn: bool
+    """A turn, or other work that has the conversation to itself, is running."""
+
+
+@frozen
+class StatusChanged:
+    plugin: str
+    text: str
+
+
+@frozen
+class PanelChanged:
+    owner: str
+    """A plugin, or empty for the list of background processes."""
+    title: str
+    lines: Sequence[str]
+
+
+StateChange = ModeChanged | ModelChanged | BusyChanged | StatusChanged | PanelChanged
+Publish = Callable[[StateChange], None]

@@ -1,0 +1,61 @@
+"""What the keys that work anywhere do."""
+
+import time
+
+from textual.events import Key
+
+from smith_tui.ui.conversation_view import ConversationView, Line
+from smith_tui.ui.keys import TWICE_SECONDS
+
+
+def press(view: ConversationView, event: Key) -> bool:
+    """Whether the key meant something."""
+    if view.chat.has_focus and event.key == "escape":
+        return False  # it leaves the choosing of calls
+    action = "palette" if event.character == "?" and view.composer.has_focus else view.keymap.actions.get(event.key)
+    if action:
+        perform(view, action)
+    return bool(action) or bool(view.assistant and view.assistant.press_key(event.key))
+
+
+def perform(view: ConversationView, action: str) -> None:
+    match action:
+        case "page_up" | "page_down":
+            view.chat.page(-1 if action == "page_up" else 1)
+        case "expand_output":
+            view.chat.toggle_output()
+        case "browse_calls":
+            if not view.chat.browse():
+                view.hint_line.flash("There is no tool call to expand yet.")
+        case "switch_pane" if view.reviews and view.composer.has_focus:
+            view.reviews.take_focus()
+        case "switch_pane":
+            view.composer.take("")
+        case "redraw":
+            view.screen.refresh(layout=True)
+        case "interrupt":
+            _interrupt(view)
+        case "quit":
+            view.app.exit()
+        case "suspend":
+            view.app.action_suspend_process()
+        case "stop":
+            view.stop()
+        case "next_mode" if view.assistant:
+            view.assistant.next_mode()
+        case "search_chat" | "palette":
+            view.inbox.put_nowait(Line("/search" if action == "search_chat" else "/palette"))
+
+
+def _interrupt(view: ConversationView) -> None:
+    before, view.keymap.interrupted_at = view.keymap.interrupted_at, -TWICE_SECONDS
+    if selected := view.chat.selected_text():
+        view.copy(selected)
+        view.chat.clear_selection()
+    elif not view.composer.is_blank():
+        view.composer.clear()
+    elif time.monotonic() - before < TWICE_SECONDS:
+        view.app.exit()
+    else:
+        view.keymap.interrupted_at = time.monotonic()
+        view.hint_line.flash(f"Press it again to quit.{' Esc stops the turn.' * view.busy}", TWICE_SECONDS)
