@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from smith_tui import api
 from smith_tui.model.events import Event
 
@@ -59,3 +61,27 @@ def test_every_message_in_the_troubleshooting_page_is_one_that_smith_gives():
     source = "\n".join(texts_in_the_source())
     assert messages
     assert [message for message in messages if message not in source] == []
+
+
+def definitions(path):
+    """The functions and classes of a file, and the methods as `Class.method`."""
+    kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    top = [node for node in ast.parse(path.read_text()).body if isinstance(node, kinds)]
+    methods = {f"{node.name}.{each.name}" for node in top for each in node.body if isinstance(each, kinds)}
+    return methods | {node.name for node in top}
+
+
+def test_the_functions_that_the_guide_follows_are_in_the_files_it_names():
+    steps = re.findall(r"^\d+\. (.*?):", (ROOT / "docs/contributing.md").read_text(), re.M)
+    assert steps
+    for step in steps:
+        file, *functions = re.findall("`(.*?)`", step)
+        assert functions, step
+        assert set(functions) <= definitions(ROOT / "smith_tui" / file), step
+
+
+@pytest.mark.parametrize("page", ["architecture", "contributing"])
+def test_the_files_and_folders_named_for_contributors_exist(page):
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / f"docs/{page}.md").read_text())
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists() and not (ROOT / "smith_tui" / path).exists()] == []
