@@ -15,8 +15,10 @@ from smith_tui.plugin_host.plugin_api import Smith
 from smith_tui.providers.network import http_client
 from smith_tui.settings.front_matter import read_markdown
 from smith_tui.workspace.editing.file import File
+from smith_tui.workspace.ignores import ignore_test
 from smith_tui.workspace.images import load_image
 from smith_tui.workspace.limits import counted, with_notices
+from smith_tui.workspace.merge import merge_change
 from smith_tui.workspace.process import Process
 from smith_tui.workspace.process_groups import adopt as adopt_session
 from smith_tui.workspace.process_groups import end as end_session
@@ -62,7 +64,9 @@ __all__ = [
     "embed",
     "end_session",
     "http_client",
+    "ignore_test",
     "load_image",
+    "merge_change",
     "read_markdown",
     "skill_folders",
     "tool",

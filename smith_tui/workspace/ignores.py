@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from smith_tui.model.errors import ToolError
@@ -49,13 +50,39 @@ def is_ignored(path: str, name: str, layers: Layers) -> bool:
     return False
 
 
-def layers_in(folder: Path, outer: Layers) -> Layers:
+def ignore_test(top: Path, rules_in: Callable[[str], bytes], *, git: bool = True) -> Callable[[str], bool]:
+    """A test of whether a path from `top`, or a folder that it is in, is ignored. A folder's path ends in a slash.
+
+    `rules_in` gives the text of a folder's .gitignore; the top is "". With `git`, the rules above `top` and git's
+    exclude files count too. The test is blocking, and reads each folder's rules once.
+    """
+    prefix = os.path.join(top, "")
+
+    @cache
+    def layers_of(folder: str) -> Layers | None:
+        if folder and test(folder):
+            return None
+        outer = (layers_of(_parent(folder)) if folder else git and layers_above(top, top)) or ()
+        return layers_in(top / folder, outer, rules_in(folder), git)
+
+    def test(path: str) -> bool:
+        layers = layers_of(parent := _parent(path))
+        return layers is None or is_ignored(prefix + path, path[len(parent) :], layers)
+
+    return test
+
+
+def _parent(path: str) -> str:
+    return path[: path.rfind("/", 0, -1) + 1]
+
+
+def layers_in(folder: Path, outer: Layers, own: bytes | None = None, git: bool = True) -> Layers:
     """The rules in a folder, given those that reach it from above. A repository starts afresh."""
-    files = [folder / IGNORE_FILE]
-    if os.path.lexists(folder / ".git"):
-        files, outer = [*files, *_exclude_files(folder)], ()
+    texts = [_read(folder / IGNORE_FILE) if own is None else own]
+    if git and os.path.lexists(folder / ".git"):
+        texts, outer = [*texts, *map(_read, _exclude_files(folder))], ()
     length = len(os.path.join(folder, ""))
-    return (*((length, _parse(data)) for data in map(_read, files) if data), *outer)
+    return (*((length, _parse(data)) for data in texts if data), *outer)
 
 
 def layers_above(root: Path, project: Path) -> Layers | None:

@@ -4,13 +4,15 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smith_tui.model.changes import ChangeSet, FileState
+from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
 from smith_tui.workspace.diff import Difference, differences
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.lines import split_lines
 from smith_tui.workspace.text import decode, is_binary
+
+_MERGED = "Merged with later changes."
 
 
 @frozen
@@ -36,18 +38,33 @@ def onto_disk(changes: ChangeSet, author: str) -> ChangeSet:
     """The same changes, made to the files as they now are. Raises `ToolError` where they cannot be. Blocking."""
     merged, notes = [], []
     for change in changes.changes:
-        before, after, now = change.before, change.after, state_of(change.path)
-        if now in (before, after):
-            merged.append(replace(change, before=now))
-            continue
-        if not (now and after) or any(each and (each.is_link or is_binary(each.data)) for each in (before, after, now)):
-            raise ToolError(f"{change.path} changed on disk meanwhile and cannot be merged, so nothing was written.")
-        result = merge(before.data if before else b"", now.data, after.data, author)
-        note = "Conflict: both versions stay, between markers." if result.conflicts else "Merged with later changes."
-        mode = now.mode if before and before.mode == after.mode else after.mode
-        merged.append(replace(change, before=now, after=FileState(result.data, mode), note=note))
-        notes.append(f"{change.path}: {note}")
+        now = state_of(change.path)
+        result, _ = merge_change(change, now, author)
+        merged.append(result)
+        if now not in (change.before, change.after):
+            notes.append(f"{change.path}: {result.note}")
     return ChangeSet(tuple(merged), "\n".join(filter(None, [changes.report, *notes])))
+
+
+def merge_change(change: FileChange, now: FileState | None, author: str) -> tuple[FileChange, bool]:
+    """The same change, made to the file as it is `now`, and whether it then holds a conflict between markers.
+
+    Raises `ToolError` where lines cannot be merged: in a link, a binary file, or a file that one side has deleted.
+    """
+    before, after = change.before, change.after
+    if now in (before, after):
+        return replace(change, before=now), False
+    states = [each for each in (before, after, now) if each]
+    if now and after and not any(each.is_link for each in states):
+        mode = now.mode if before and before.mode == after.mode else after.mode
+        if now.data == after.data or (before and before.data in (now.data, after.data)):
+            data = now.data if before and before.data == after.data else after.data
+            return replace(change, before=now, after=FileState(data, mode), note=_MERGED), False
+        if not any(is_binary(each.data) for each in states):
+            result = merge(before.data if before else b"", now.data, after.data, author)
+            note = "Conflict: both versions stay, between markers." if result.conflicts else _MERGED
+            return replace(change, before=now, after=FileState(result.data, mode), note=note), bool(result.conflicts)
+    raise ToolError(f"{change.path} changed on disk meanwhile and cannot be merged, so nothing was written.")
 
 
 def _merge_text(base_text: str, your_text: str, other_text: str, other_name: str) -> tuple[str, int]:

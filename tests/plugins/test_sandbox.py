@@ -12,9 +12,9 @@ from rig.smith import bash, call, numbered
 from rig.trees import plant, tree
 from smith_tui.api import ChangeSet, ToolError
 from smith_tui.model.decisions import Decision
+from smith_tui.plugins._confinement.mechanisms import choose
+from smith_tui.plugins._confinement.scratch import Scratch, remove
 from smith_tui.plugins.sandbox import diagnose
-from smith_tui.plugins.sandbox.mechanisms import choose
-from smith_tui.plugins.sandbox.scratch import Scratch, remove
 
 
 @pytest.fixture(params=["bubblewrap", "landlock"])

@@ -4,12 +4,12 @@ import tempfile
 from pathlib import Path
 
 from smith_tui.api import Action, Call, Command, Smith, SmithError, ToolError
+from smith_tui.plugins._confinement.mechanisms import choose
+from smith_tui.plugins._confinement.scratch import Scratch, remove
 from smith_tui.plugins.sandbox.guard import Guard
 from smith_tui.plugins.sandbox.leaving import offer_ways_out
-from smith_tui.plugins.sandbox.mechanisms import choose
 from smith_tui.plugins.sandbox.options import Options
 from smith_tui.plugins.sandbox.overlay import find_overlay
-from smith_tui.plugins.sandbox.scratch import Scratch, remove
 
 
 def setup(smith: Smith) -> None:

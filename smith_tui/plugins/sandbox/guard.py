@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from smith_tui.api import Answer, Call, Command, Progress, Rehearsal, Smith, ToolError
-from smith_tui.plugins.sandbox.hidden import Hidden
+from smith_tui.plugins._confinement.hidden import Hidden
+from smith_tui.plugins._confinement.mechanisms import Mechanism, choose
+from smith_tui.plugins._confinement.policy import Policy, policy_for
+from smith_tui.plugins._confinement.scratch import Scratch, remove
 from smith_tui.plugins.sandbox.leaving import argument, justification, why_leave
-from smith_tui.plugins.sandbox.mechanisms import Mechanism, choose
 from smith_tui.plugins.sandbox.options import Options
 from smith_tui.plugins.sandbox.overlay import Overlay, find_overlay
-from smith_tui.plugins.sandbox.policy import Policy, policy_for
-from smith_tui.plugins.sandbox.scratch import Scratch, remove
 
 _SHELLS = ("Bash", "exec_command", "shell_command", "run_terminal_cmd")
 """Tools whose own runner can be left out of a rehearsal, unless it is told to keep the process going."""

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from smith_tui.api import Command, Progress, Rehearsal, Smith, ToolError
-from smith_tui.plugins.sandbox.bubblewrap import Bubblewrap, Layer
-from smith_tui.plugins.sandbox.mechanisms import Mechanism, failure_of
-from smith_tui.plugins.sandbox.policy import Policy, real
-from smith_tui.plugins.sandbox.repository import is_changed, outside_git_folder
-from smith_tui.plugins.sandbox.scratch import remove
+from smith_tui.plugins._confinement.bubblewrap import Bubblewrap, Layer
+from smith_tui.plugins._confinement.mechanisms import Mechanism, failure_of
+from smith_tui.plugins._confinement.policy import Policy, real
+from smith_tui.plugins._confinement.repository import is_changed, outside_git_folder
+from smith_tui.plugins._confinement.scratch import remove
 from smith_tui.plugins.sandbox.upper import read_upper
 
 _CLOCK_TICK = 0.01

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.api import Answer, ChangeSet, FileChange, FileState, Rehearsal, ToolError
-from smith_tui.plugins.sandbox.repository import is_changed, is_opaque
+from smith_tui.plugins._confinement.repository import is_changed, is_opaque
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_BYTES = 256 * 2**20

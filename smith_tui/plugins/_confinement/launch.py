@@ -1,6 +1,6 @@
-"""A script that prepares the ground for bubblewrap and then becomes it. It imports only the standard library.
+"""A script that prepares the ground for a program, such as bubblewrap, and then becomes it. Standard library only.
 
-launch.py LOCK [--reserve FOLDER | --overlay LOWER UPPER WORK]... BWRAP ARGUMENTS...
+launch.py [--set NAME VALUE | --enter PID KINDS | --reserve FOLDER LOCK]... (--bubblewrap | --) PROGRAM ARGUMENTS...
 """
 
 import fcntl
@@ -12,27 +12,50 @@ import sys
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 
 
-def main(arguments: list[str]) -> None:
-    lock, *rest = arguments
-    reserved, overlays = [], []
-    while rest[0] in ("--reserve", "--overlay"):
-        if rest.pop(0) == "--reserve":
-            reserved.append(rest.pop(0))
+def main(rest: list[str]) -> None:
+    # Unlike getcwd, this names a folder that was reached through a holder's root as it is named in there.
+    folder = os.readlink("/proc/self/cwd")
+    reserved, lock, overlays = [], "", []
+    while (option := rest.pop(0)) not in ("--", "--bubblewrap"):
+        first, second = rest.pop(0), rest.pop(0)
+        if option == "--enter":
+            _enter(first, second.split(","), folder)
+        elif option == "--reserve":
+            reserved.append(first)
+            lock = second
+        elif option == "--overlay":
+            overlays.append([first, second, rest.pop(0)])
+        elif second:
+            os.environ[first] = second
         else:
-            overlays.append([rest.pop(0) for _ in range(3)])
-    options = ["--chdir", os.getcwd()]
-    if reserved:
-        options += ["--sync-fd", str(_reserve(reserved, lock))]
-    if overlays:
-        _mount(overlays)
+            os.environ.pop(first, None)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    if os.isatty(0):
-        # Ctrl+C reaches bubblewrap as well as the command, and would end it under a program that carries on.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        end = rest.index("--") + 1
-        rest[end:end] = ["env", "--default-signal=INT"] if _env_resets_signals() else []
-    os.execv(rest[0], [rest[0], *options, *rest[1:]])
+    if option == "--bubblewrap":
+        rest[1:1] = ["--chdir", folder, *(["--sync-fd", str(_reserve(reserved, lock))] if reserved else [])]
+        if overlays:
+            _mount(overlays)
+        if os.isatty(0):
+            # Ctrl+C reaches bubblewrap as well as the command, and would end it under a program that carries on.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            end = rest.index("--") + 1
+            rest[end:end] = ["env", "--default-signal=INT"] if _env_resets_signals() else []
+    try:
+        os.execvp(rest[0], rest)
+    except OSError as error:
+        print(f"{rest[0]}: {error.strerror}", file=sys.stderr)
+        sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
+
+
+def _enter(holder: str, kinds: list[str], folder: str) -> None:
+    import ctypes
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    for kind, descriptor in [(kind, os.open(f"/proc/{holder}/ns/{kind}", os.O_RDONLY)) for kind in kinds]:
+        if not os.path.samestat(os.fstat(descriptor), os.stat(f"/proc/self/ns/{kind}")) and libc.setns(descriptor, 0):
+            raise OSError(f"its {kind} namespace cannot be entered: {os.strerror(ctypes.get_errno())}")
+    os.chdir(folder)
+    os.environ["PWD"] = folder
 
 
 def _env_resets_signals() -> bool:

@@ -1,4 +1,4 @@
-"""The sandbox's own files. They are outside the project, and last for one run of Smith."""
+"""The sandbox's own files. They are outside the project."""
 
 import os
 import shutil
@@ -7,19 +7,17 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from smith_tui.plugins.sandbox.policy import real
-
 
 class Scratch:
-    def __init__(self, data_folder: Path) -> None:
-        """Blocking."""
-        self.top = real(tempfile.mkdtemp(prefix="smith-sandbox-"))
+    def __init__(self, data_folder: Path, top: Path | None = None) -> None:
+        """Without `top`, they go in a new temporary folder. Blocking."""
+        self.top = Path(top or tempfile.mkdtemp(prefix="smith-sandbox-")).resolve()
         self.temporary = self.top / "tmp"
         """The commands' private temporary folder."""
         self.stand_in = self.top / "stand-in"
         """What commands find in place of a reserved folder. `git clean` and `git stash -u` pass it by."""
-        self.temporary.mkdir()
-        self.stand_in.mkdir()
+        self.temporary.mkdir(parents=True, exist_ok=True)
+        self.stand_in.mkdir(exist_ok=True)
         (self.stand_in / ".gitignore").write_text("*\n")
         self.lock = data_folder / "running.lock"
         """Held while any sandbox runs in this project, whichever Smith started it."""

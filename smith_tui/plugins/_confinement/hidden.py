@@ -2,18 +2,31 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from smith_tui.api import Smith, ToolError
-from smith_tui.plugins.sandbox.policy import real
+from smith_tui.api import ToolError
+from smith_tui.plugins._confinement.policy import real
 
 MAX_HIDDEN = 1000
 MAX_FOLDERS = 100_000
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv"})
 _SETTLED = 2 * 10**9
 """Nanoseconds after which a further change to a folder is sure to give it another time stamp."""
+
+
+class Rules(Protocol):
+    """What confinement needs of `Smith`."""
+
+    @property
+    def folder(self) -> Path: ...
+    @property
+    def own_folders(self) -> tuple[Path, ...]: ...
+    @property
+    def denied_places(self) -> Mapping[Path, float]: ...
+    def is_denied(self, path: Path) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +37,7 @@ class _Listing:
 
 
 class Hidden:
-    def __init__(self, smith: Smith) -> None:
+    def __init__(self, smith: Rules) -> None:
         self._smith = smith
         self._places = dict(smith.denied_places)
         self._listings: dict[str, _Listing] = {}

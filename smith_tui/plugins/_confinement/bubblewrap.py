@@ -2,19 +2,18 @@
 
 import os
 import stat
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from smith_tui.plugins.sandbox.policy import Policy, real
-from smith_tui.plugins.sandbox.scratch import Scratch
+from smith_tui.plugins._confinement.namespaces import LAUNCH
+from smith_tui.plugins._confinement.policy import Policy, real
+from smith_tui.plugins._confinement.scratch import Scratch
 
 Mount = tuple[Path, list[str]]
 """A place, and the arguments that go before it."""
 
-_LAUNCH = str(Path(__file__).with_name("launch.py"))
 _TMP, _RUN = Path("/tmp"), Path("/run")
 _NEEDED_IN_RUN = ("current-system", "opengl-driver", "systemd/resolve", "resolvconf", "NetworkManager/resolv.conf")
 _ROOT_KEEPS = ("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER")
@@ -38,28 +37,33 @@ class Bubblewrap:
     mounts_overlays: bool = False
     name = "bubblewrap"
     shortfall = ""
+    temporary = _TMP
+    """What commands call their temporary folder."""
 
     def wrap(self, policy: Policy, layers: Mapping[Path, Layer] = {}) -> tuple[str, ...]:
         """With `layers`, writes to those folders go there instead, and nothing outlives the shell. Blocking."""
-        launch = [sys.executable, "-IS", _LAUNCH, str(self.scratch.lock)]
+        proc = policy.namespaces and policy.namespaces.proc
+        launch = [*LAUNCH, *policy.launching(*(["pid_for_children"] if proc else []))]
         for folder in () if layers else policy.reserved:
-            launch += ["--reserve", str(folder)]
+            launch += ["--reserve", str(folder), str(self.scratch.lock)]
         for lower, layer in () if self.mounts_overlays else layers.items():
             launch += ["--overlay", str(lower), str(layer.upper), str(layer.work)]
-        options = ["--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--setenv", "TMPDIR", str(_TMP)]
+        options = ["--unshare-ipc", "--cap-drop", "ALL", "--setenv", "TMPDIR", str(_TMP)]
+        options += [] if proc else ["--unshare-pid"]
         options += (
             [word for kept in _ROOT_KEEPS for word in ("--cap-add", kept)] if self.as_root else ["--unshare-user"]
         )
-        options += [] if policy.network else ["--unshare-net"]
+        options += [] if policy.network or policy.namespaces else ["--unshare-net"]
         options += ["--die-with-parent", "--setenv", "GIT_OPTIONAL_LOCKS", "0"] if layers else []
         # An overlay is a file system of its own, so git would not look above it for the repository.
         options += ["--setenv", "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"] if layers else []
-        for place, before in sorted(self._mounts(policy, layers), key=lambda mount: len(mount[0].parts)):
+        mounts = sorted(dict(self._mounts(policy, layers)).items(), key=lambda mount: len(mount[0].parts))
+        for place, before in mounts:
             options += [*before, str(place)]
         # Folders made only to mount on would otherwise take writes, and lose them without a word.
-        for place in (_RUN, *filter(os.path.isdir, policy.hidden)):
-            options += ["--remount-ro", str(place)] if place.exists() else []
-        return (*launch, self.program, *options, "--")
+        for place, before in mounts:
+            options += ["--remount-ro", str(place)] if before[-1] == "--tmpfs" else []
+        return (*launch, "--bubblewrap", self.program, *options, "--")
 
     def _mounts(self, policy: Policy, layers: Mapping[Path, Layer]) -> Iterator[Mount]:
         """Of two for one place, the later counts."""
@@ -72,12 +76,14 @@ class Bubblewrap:
         roots = (policy.folder, *policy.writable)
         yield Path("/"), ["--ro-bind", "/"]
         yield Path("/dev"), ["--dev"]
-        yield Path("/proc"), ["--proc"]
-        yield Path("/proc/sys"), ["--ro-bind", "/proc/sys"]
+        proc = policy.namespaces and policy.namespaces.proc
+        yield Path("/proc"), ["--bind", str(proc)] if proc else ["--proc"]
+        for name in ("sys", "sysrq-trigger", "irq", "bus"):
+            yield Path("/proc", name), ["--ro-bind-try", f"/proc/{name}"]
         yield _TMP, writable(self.scratch.temporary)
         if _RUN.exists():
             yield _RUN, ["--tmpfs"]
-        needed = [path for path in _still_needed() if not _is_within(real(path), roots)]
+        needed = [path for path in _still_needed(policy.readable) if not _is_within(real(path), roots)]
         yield from ((path, ["--ro-bind-try", str(path)]) for path in needed)
         yield from ((root, writable(root)) for root in roots)
         # A mount point cannot be renamed, so nothing can be put in the place of a protected path's folders.
@@ -90,17 +96,18 @@ class Bubblewrap:
         sockets = [path for path in _sockets() if not _is_within(path, (*roots, Path("/dev"), *policy.hidden))]
         for path in (*policy.hidden, *sockets):
             if _is_within(path, (*roots, *needed)) or not _is_within(path, (_TMP, _RUN)):
-                yield path, ["--perms", "0000", "--tmpfs"] if os.path.isdir(path) else ["--ro-bind", os.devnull]
+                empty = ["--perms", "0111" if any(path in root.parents for root in roots) else "0000", "--tmpfs"]
+                yield path, empty if os.path.isdir(policy.seen(path)) else ["--ro-bind", os.devnull]
 
 
 def _is_within(path: Path, folders: tuple[Path, ...]) -> bool:
     return any(map(path.is_relative_to, folders))
 
 
-def _still_needed() -> list[Path]:
+def _still_needed(readable: tuple[Path, ...]) -> list[Path]:
     """What programs need of the two folders that are replaced: a home, an environment, a name server."""
     programs = [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
-    paths = [Path.home(), *programs, *(path.parent for path in programs if path.name == "bin")]
+    paths = [Path.home(), *readable, *programs, *(path.parent for path in programs if path.name == "bin")]
     paths += [real("/etc/resolv.conf"), *(_RUN / name for name in _NEEDED_IN_RUN)]
     inside = {path for path in paths if {_TMP, _RUN}.intersection(path.parents) and os.path.exists(path)}
     return sorted(path for path in inside if inside.isdisjoint(path.parents))

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from smith_tui.api import ToolError
-from smith_tui.plugins.sandbox.bubblewrap import Bubblewrap
-from smith_tui.plugins.sandbox.policy import Policy
-from smith_tui.plugins.sandbox.scratch import Scratch
+from smith_tui.plugins._confinement.bubblewrap import Bubblewrap
+from smith_tui.plugins._confinement.namespaces import LAUNCH
+from smith_tui.plugins._confinement.policy import Policy
+from smith_tui.plugins._confinement.scratch import Scratch
 
 _PATIENCE = 20
 _NOT_INSTALLED = "it is not installed (apt install bubblewrap, or dnf install bubblewrap)"
@@ -25,15 +26,20 @@ class Landlock:
     name = "Landlock"
     shortfall = "Landlock cannot protect .git or .smith, or hide denied files inside the project."
 
+    @property
+    def temporary(self) -> Path:
+        return self.scratch.temporary
+
     def wrap(self, policy: Policy) -> tuple[str, ...]:
         roots = (policy.folder, *policy.writable, self.scratch.temporary)
         rules = {
             "writable": [str(root) for root in roots],
             "hidden": [str(path) for path in policy.hidden if not any(map(path.is_relative_to, roots))],
-            "network": policy.network,
+            "network": policy.network or bool(policy.namespaces),
             "temporary": str(self.scratch.temporary),
         }
-        return sys.executable, "-IS", str(Path(__file__).with_name("landlock.py")), json.dumps(rules)
+        landlock = sys.executable, "-IS", str(Path(__file__).with_name("landlock.py")), json.dumps(rules)
+        return (*LAUNCH, *launching, "--", *landlock) if (launching := policy.launching()) else landlock
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,10 @@ class Seatbelt:
     scratch: Scratch
     name = "sandbox-exec"
     shortfall = "Smith's use of sandbox-exec is untested."
+
+    @property
+    def temporary(self) -> Path:
+        return self.scratch.temporary
 
     def wrap(self, policy: Policy) -> tuple[str, ...]:
         """Of two rules the later counts. Paths are parameters, so that none is read as part of the profile."""
@@ -52,20 +62,25 @@ class Seatbelt:
             return f"({verdict} {' '.join(filters)})" if places else ""
 
         kept = (*policy.protected, *policy.reserved)
+        roots = (policy.folder, *policy.writable, self.scratch.temporary)
+        around = [path for path in policy.hidden if any(path in root.parents for root in roots)]
         profile = [
             "(version 1) (allow default) (deny file-write* network* appleevent-send lsopen job-creation signal)",
             "(allow signal (target same-sandbox))",
             '(allow file-write* (regex #"^/dev/(null|zero|ptmx|dtracehelper|tty.*|fd/.*)$"))',
-            rule("allow file-write*", "subpath", (policy.folder, *policy.writable, self.scratch.temporary)),
+            rule("deny file-read-data", "subpath", around),
+            rule("allow file-read-data file-write*", "subpath", roots),
             rule("deny file-write*", "subpath", kept),
             rule("deny file-write-unlink", "literal", sorted({parent for path in kept for parent in path.parents})),
-            rule("deny file-read* file-write*", "subpath", policy.hidden),
+            rule("deny file-read* file-write*", "subpath", [path for path in policy.hidden if path not in around]),
         ]
         if policy.network:
             profile.append('(allow network* (local ip) (remote ip) (literal "/private/var/run/mDNSResponder"))')
         parameters = [f"-DP{number}={path}" for number, path in enumerate(paths)]
-        temporary = f"TMPDIR={self.scratch.temporary}"
-        return "/usr/bin/sandbox-exec", "-p", "\n".join(profile), *parameters, "/usr/bin/env", temporary
+        variables = {**policy.variables, "TMPDIR": str(self.scratch.temporary)}
+        words = [word for name, value in variables.items() if not value for word in ("-u", name)]
+        words += [f"{name}={value}" for name, value in variables.items() if value]
+        return "/usr/bin/sandbox-exec", "-p", "\n".join(profile), *parameters, "/usr/bin/env", *words
 
 
 Mechanism: TypeAlias = Bubblewrap | Landlock | Seatbelt

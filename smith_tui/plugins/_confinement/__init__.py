@@ -1,0 +1,1 @@
+"""Confining commands, for the sandbox and for drafts."""

@@ -1,0 +1,1 @@
+"""Private views of the project, in which an agent works unasked."""

@@ -1,0 +1,341 @@
+"""The `Draft` object and its store, against real mounts, copies and sandboxes."""
+
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+from rig.site import site
+from rig.smith import eventually, numbered, running
+from rig.trees import plant, tree
+from smith_tui.api import Command, SmithError
+from smith_tui.plugins.drafts.confinement import Access
+from smith_tui.plugins.drafts.options import Options
+from smith_tui.plugins.drafts.store import Drafts
+from smith_tui.plugins.sandbox import diagnose
+from smith_tui.settings.paths import Paths
+from smith_tui.workspace import shell
+from smith_tui.workspace.commit import restore
+from smith_tui.workspace.descendants import Descendants
+
+GIT = "git -c user.name=t -c user.email=t@example.com"
+PYTHON = os.path.realpath(sys.executable)
+
+
+@dataclass
+class Rules:
+    """Denies every file named `.env`."""
+
+    folder: Path
+
+    @property
+    def own_folders(self):
+        paths = Paths.of(self.folder)
+        return paths.config, paths.data, paths.state
+
+    @property
+    def denied_places(self):
+        return {self.folder: float("inf")}
+
+    def is_denied(self, path):
+        return path.name == ".env"
+
+
+class Bench:
+    def __init__(self, mechanism):
+        self.mechanism, self.opened = mechanism, []
+
+    def store(self, project, **options):
+        options = Options(**{"mechanism": self.mechanism, **options})
+        return Drafts(Paths.of(project).plugin_data("drafts"), project, options)
+
+    async def open(self, project, draft=None, **options):
+        draft = draft or self.store(project, **options).create("a title", "a conversation")
+        self.opened.append(draft)
+        await draft.open(Access(Rules(project), ["COMPANY_KEY"]))
+        return draft
+
+
+@pytest.fixture(scope="session")
+def namespaces(tmp_path_factory):
+    works, why = diagnose(tmp_path_factory.mktemp("probe"))
+    if not works:
+        pytest.skip(why)
+
+
+@pytest.fixture(params=["overlay"])
+async def bench(request, namespaces):
+    yield (bench := Bench(request.param))
+    for draft in bench.opened:
+        await draft.close()
+
+
+overlay_only = pytest.mark.parametrize("bench", ["overlay"], indirect=True)
+
+
+async def run(draft, text, network=False, folder=None):
+    """As a call does."""
+    await draft.refresh()
+    command = draft.confine(Command(text, folder or draft.project), network)
+    assert command, draft.why_unconfined
+    answer = await shell.run(command, lambda _: None, None, Descendants())
+    draft.note_changes()
+    return answer.text
+
+
+def outside(folder, text):
+    return subprocess.run(["bash", "-ec", text], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def repository(folder, files):
+    plant(folder, files)
+    outside(folder, f"git init -qb main; git add .; {GIT} commit -qm first")
+
+
+def after(draft, **options):
+    """What each file would hold."""
+    changes = draft.changes(**options).changes.changes
+    return {str(each.path.relative_to(draft.project)): each.after and each.after.data for each in changes}
+
+
+def land(draft):
+    found = draft.changes()
+    restore(found.changes, Paths.of(draft.project).journals, (), ())
+    draft.settle(str(path.relative_to(draft.project)) for path in found.changes.paths)
+
+
+FILES = {"edit": "old\n", "gone": "g\n", "dir/a": "a\n", "dir/sub/b": "b\n", "redo/x": "x\n", "run": "r\n", "same": "s"}
+FILES |= {"to_folder": "f\n", "to_link/a": "l\n"}
+MESS = (
+    "sed -i s/old/new/ edit; rm gone; mv dir moved; rm -r redo; mkdir redo; echo y > redo/y; chmod +x run; "
+    "ln -s edit link; touch same; printf '\\0\\1' > binary; rm to_folder; mkdir to_folder; echo t > to_folder/t; "
+    "rm -r to_link; ln -s moved to_link; echo n > $'caf\\xe9'"
+)
+
+
+async def test_its_changes_are_what_the_commands_did_and_the_project_waits(bench, project, tmp_path):
+    plant(project, FILES)
+    before = tree(project)
+    outside(twin := shutil.copytree(project, tmp_path / "twin"), MESS)
+    draft = await bench.open(project)
+    assert await run(draft, MESS + "; mkdir empty") == "(no output)"
+    assert tree(draft.folder) == tree(twin)
+    while_open = draft.changes()
+    await draft.close()
+    assert tree(project) == before
+    found = bench.store(project).find("").changes()
+    assert found == while_open
+    expected = {name for name in before.keys() | tree(twin).keys() if before.get(name) != tree(twin).get(name)}
+    assert after(draft) == {name: (state := tree(twin).get(name)) and state.data for name in expected}
+    assert (found.made_folders, found.removed_folders) == (("empty/",), ("dir/", "dir/sub/", "to_link/"))
+    assert project / "dir/a" in {change.moved_from for change in found.changes.changes}
+
+
+async def test_files_written_from_outside_and_by_commands_are_one_view(bench, project):
+    draft = await bench.open(project)
+    plant(draft.folder, {"new/f": "by a tool\n"})
+    printed = await run(draft, "cat f; pwd; echo kept > $TMPDIR/t", folder=project / "new")
+    assert printed == f"by a tool\n{draft.inside}/new\n"
+    assert (draft.temporary / "t").read_text() == "kept\n"
+    assert tree(project) == {}
+
+
+async def test_the_users_saves_show_in_it_and_are_no_change(bench, project):
+    plant(project, {"replaced": "1\n", "deleted": "1\n", "touched": "1\n", "d/kept": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "cat replaced deleted d/new; touch touched")
+    outside(project, "sed -i s/1/2/ replaced touched; rm deleted; echo 2 > d/new")
+    assert await run(draft, "cat replaced touched d/new; ls") == "2\n2\n2\nd\nreplaced\ntouched\n"
+    assert not draft.changes()
+
+
+async def test_both_sides_changes_are_merged_and_one_file_holds_back_only_itself(bench, project):
+    plant(project, {"both": numbered(50), "clash": "1\n", "binary": b"\0a", "deleted": "1\n", "d/old": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "sed -i s/002/draft/ both; echo d | tee clash deleted binary; rm -r d; mkdir l; touch l/f")
+    await draft.close()
+    outside(project, "sed -i s/040/user/ both; echo u | tee clash d/new; printf '\\0b' > binary; rm deleted; ln -s ~ l")
+    found, merged = draft.changes(), after(draft)
+    assert merged.pop("both").decode() == numbered(50).replace("002", "draft").replace("040", "user")
+    assert merged == {"clash": b"<<<<<<< yours\nu\n=======\nd\n>>>>>>> draft\n", "d/old": None}
+    assert (found.conflicts, sorted(found.held_back)) == (("clash",), ["binary", "deleted", "l/f"])
+
+
+@pytest.mark.parametrize("committed", [True, False])
+async def test_a_save_made_while_a_command_changes_the_file_is_never_undone(bench, project, committed):
+    (repository if committed else plant)(project, {"f": numbered(50)})
+    draft = await bench.open(project)
+    outside(draft.folder, "sed -i s/002/draft/ f")
+    outside(project, "sleep 0.02; sed -i s/040/user/ f")  # longer than a tick of the clock that stamps files
+    merged = after(draft)["f"]
+    assert b"user" in merged
+    assert b"draft" in merged
+    assert draft.changes().conflicts == (() if committed else ("f",))
+
+
+@pytest.mark.parametrize("closed", [False, True])
+async def test_what_is_settled_shows_the_project_again_and_the_rest_stays(bench, project, closed):
+    plant(project, {"part": "1\n", "d/dropped": "1\n", "d/later": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "echo 2 > part; rm -r d; mkdir empty n; echo 2 > n/new")
+    if closed:
+        await draft.close()
+    plant(project, {"part": "half\n"})
+    draft.settle(["part", "d/dropped", "n/new", "empty/"])
+    assert (after(draft), draft.changes().made_folders) == ({"d/later": None}, ())
+    await bench.open(project, draft)
+    assert await run(draft, "cat part; echo * */*; echo 3 >> part") == "half\nd part d/dropped\n"
+    assert after(draft) == {"d/later": None, "part": b"half\n3\n"}
+
+
+async def test_what_a_command_wrote_after_the_review_opened_is_not_settled_with_it(bench, project):
+    draft = await bench.open(project)
+    await run(draft, "echo 1 > log")
+    draft.changes()
+    plant(project, {"log": "1\n"})
+    outside(draft.folder, "echo 2 >> log")
+    draft.settle(["log"])
+    assert after(draft) == {"log": b"1\n2\n"}
+
+
+async def test_ignored_files_stay_behind_unless_included_tracked_or_written_by_a_tool(bench, project):
+    repository(project, {"out/tracked": "1\n"})
+    plant(project, {".gitignore": "out/\n*.toml\n"})
+    draft = await bench.open(project)
+    await run(draft, "mkdir deps __pycache__; touch deps/a out/{a,b} a.toml __pycache__/c; echo 2 > out/tracked")
+    await run(draft, "echo deps >> .gitignore")
+    plant(draft.folder, {"local.toml": "1\n"})
+    draft.note_changes(["local.toml"])
+    assert sorted(after(draft)) == [".gitignore", "local.toml", "out/tracked"]
+    assert draft.changes().ignored == {"__pycache__/": 1, "a.toml": 1, "deps/": 1, "out/": 2}
+    assert {"out/a", "out/b"} <= after(draft, include=["out/"]).keys()
+
+
+async def test_a_command_writes_nowhere_else_and_reads_no_secret(bench, project, home, monkeypatch):
+    plant(home, {".ssh/id": "SECRET", ".config/smith/keys.json": "SECRET", ".cache/huggingface/token": "SECRET"})
+    plant(home, {"notes": "readable ", ".cache/tool/entry": "cached "})
+    plant(project, {"deep/.env": "SECRET"})
+    for name in ("OPENAI_API_KEY", "COMPANY_KEY"):
+        monkeypatch.setenv(name, "SECRET")
+    draft = await bench.open(project)
+    printed = await run(
+        draft,
+        f"cat ~/notes $XDG_CACHE_HOME/tool/entry ~/.ssh/id ~/.config/smith/keys.json {{.,{project}}}/deep/.env; "
+        "cat $XDG_CACHE_HOME/huggingface/token; env; cat /proc/*/environ; "
+        f"touch ~/out {project}/../out {draft.top}/out; mkdir $XDG_CACHE_HOME/uv $npm_config_cache/x && echo MADE",
+    )
+    assert printed.startswith("readable cached ")
+    assert ("SECRET" in printed, printed.endswith("MADE\n")) == (False, True)
+    assert not any(path.exists() for path in (home / "out", project / "../out", draft.top / "out", home / ".cache/uv"))
+    assert not draft.changes()
+
+
+async def test_it_has_its_own_loopback_and_the_network_only_on_request(bench, project):
+    plant(project, {"page": "in the draft"})
+    draft = await bench.open(project)
+    with site(lambda _: (200, {}, "outside")) as (port, requests):
+        get = f"exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET /page HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3"
+        assert "refused" in await run(draft, get)
+        assert not requests
+        assert "outside" in await run(draft, f"touch made; {get}", network=True)
+        serve = f"{PYTHON} -um http.server {port} -b 127.0.0.1 >/tmp/log 2>&1 & echo $! > /tmp/pid"
+        await run(draft, f"{serve}; until [ -s /tmp/log ]; do sleep 0.05; done")
+        assert "in the draft" in await run(draft, get)
+        assert await run(draft, "kill $(cat /tmp/pid) && echo ended") == "ended\n"
+    assert after(draft) == {"made": b""}
+
+
+async def test_a_program_that_enters_it_keeps_the_real_home_and_network(bench, project, home):
+    plant(project, {"sub/f": "1\n"})
+    draft = await bench.open(project)
+    with site(lambda _: (200, {}, "outside")) as (port, _):
+        script = f"echo 2 > f; touch ~/own; : 3<>/dev/tcp/127.0.0.1/{port} && pwd"
+        printed = subprocess.check_output([*draft.enter(), "bash", "-c", script], cwd=draft.place_of(project / "sub"))
+    assert printed.decode() == f"{draft.inside}/sub\n"
+    assert (after(draft), (project / "sub/f").read_text(), (home / "own").exists()) == ({"sub/f": b"2\n"}, "1\n", True)
+
+
+@pytest.mark.parametrize("place", ["main", "main/sub", "linked", "linked/sub"])
+async def test_git_works_inside_and_never_changes_the_repository(bench, tmp_path, place):
+    repository(tmp_path / "main", {"f": "1\n", "sub/f": "1\n"})
+    outside(tmp_path / "main", "git worktree add -q ../linked")
+    before = tree(tmp_path / "main/.git", skip=())
+    draft = await bench.open(project := tmp_path / place)
+    assert await run(draft, "touch f; git diff; echo 2 > f; git status -s") == " M f\n"
+    assert not draft.changes().touched_git
+    printed = await run(draft, f"{GIT} commit -qam second; git show --name-only --relative --format=%s; git status -s")
+    assert printed == "second\n\nf\n"
+    assert (draft.changes().touched_git, after(draft)) == (True, {"f": b"2\n"})
+    assert tree(tmp_path / "main/.git", skip=()) == before
+    land(draft)
+    assert not draft.changes().touched_git
+    outside(project, f"{GIT} commit -qam theirs")
+    assert await run(draft, "git log --format=%s; git status -s") == "theirs\nfirst\n"
+
+
+def processes_of(draft):
+    found = psutil.process_iter(["cmdline"])
+    return [each.pid for each in found if draft.id in " ".join(each.info["cmdline"] or ()) and running(each.pid)]
+
+
+async def test_closing_ends_all_that_runs_in_it(bench, project):
+    draft = await bench.open(project)
+    await run(draft, f"setsid bash -c 'sleep 100; : {draft.id}' >/dev/null 2>&1 &")
+    assert len(processes_of(draft)) > 1
+    assert (draft.state, bench.store(project).find(draft.id).state) == ("working", "working")
+    await draft.close()
+    assert (processes_of(draft), draft.state) == ([], "ready")
+
+
+KILLED = """
+import asyncio, pathlib, subprocess, sys, time
+from smith_tui.api import Command
+from smith_tui.plugins.drafts.options import Options
+from smith_tui.plugins.drafts.store import Drafts
+folder, project = map(pathlib.Path, sys.argv[1:3])
+draft = Drafts(folder, project, Options(mechanism=sys.argv[3])).create("killed", "")
+asyncio.run(draft.open())
+command = draft.confine(Command("", project))
+script = f"echo 2 > f; echo written; sleep 100; : {draft.id}"
+subprocess.run([*command.wrap, "bash", "-c", script], cwd=command.folder, start_new_session=True)
+"""
+
+
+async def test_a_kill_leaves_the_work_and_no_process(bench, project):
+    plant(project, {"f": "1\n"})
+    arguments = Paths.of(project).plugin_data("drafts"), project, bench.mechanism
+    smith = await asyncio.create_subprocess_exec(sys.executable, "-c", KILLED, *arguments, stdout=subprocess.PIPE)
+    assert await smith.stdout.readline() == b"written\n"
+    (draft,) = bench.store(project).listing()
+    assert (draft.state, after(draft)) == ("working", {"f": b"2\n"})
+    with pytest.raises(SmithError, match="open in another Smith"):
+        draft.discard()
+    smith.send_signal(signal.SIGKILL)
+    await smith.wait()
+    assert eventually(lambda: not processes_of(draft))
+    await bench.open(project, draft)
+    assert (await run(draft, "cat f"), after(draft)) == ("2\n", {"f": b"2\n"})
+
+
+async def test_a_discarded_draft_can_be_restored_until_it_is_old_and_pending_work_never_expires(bench, project):
+    store = bench.store(project)
+    pending, dropped, empty = [await bench.open(project) for _ in range(3)]
+    for draft in (pending, dropped):
+        await run(draft, "echo 1 > f")
+    dropped.discard()
+    store.prune(30)
+    store.find("", discarded=True).restore()
+    assert after(store.find(dropped.id)) == {"f": b"1\n"}
+    dropped.discard()
+    for draft in (pending, empty):
+        await draft.close()
+        os.utime(draft.top, (0, 0))
+    store.prune(0)
+    assert [each.name for each in pending.top.parent.iterdir()] == [pending.id]
