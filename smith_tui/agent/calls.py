@@ -34,7 +34,8 @@ class _Reads:
     hides: Callable[[Path | str], bool]
 
     async def permit(self, path: Path) -> None:
-        await self.gate.permit_read(path, self.job)
+        mounts = self.job.context.workspace.mounts  # rules follow the project's links, and a draft has its own
+        await self.gate.permit_read(mounts.real(path) if mounts and not self.hides(path) else path, self.job)
 
 
 @frozen
@@ -85,7 +86,9 @@ class Calls:
 
                 async def merged(*_: object) -> Stack:
                     """The call cannot be made again, so its changes are merged with what happened meanwhile."""
-                    return {job: await asyncio.to_thread(onto_disk, action, job.call.name)}
+                    return {
+                        job: await asyncio.to_thread(onto_disk, action, job.call.name, job.context.workspace.mounts)
+                    }
 
                 await self.gate.land(EditPlan(self.gate, await merged(), merged))
             case ExternalCall():
@@ -107,9 +110,14 @@ class Calls:
     async def _plan(self, job: ToolJob, pending: Sequence[FileChange] = (), seen: Mapping[str, str] = {}) -> Action:
         assert job.tool
         job.show("running")
+        workspace = job.context.workspace
+        if workspace.draft:
+            await workspace.draft.refresh()
         reads = _Reads(self.gate, job, self.gate.permissions.hides_from(job.context))
-        awareness = UnseenChanges(job.conversation, tuple(self._runs))
-        files = FileView(job.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses)
+        awareness = UnseenChanges(job.conversation, tuple(self._runs), workspace.mounts)
+        files = FileView(
+            job.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses, workspace.mounts
+        )
         action = await job.tool.plan(job.arguments, files)
         job.missed = files._missed
         if not isinstance(action, Action):

@@ -7,7 +7,18 @@ from smith_tui.agent import context
 from smith_tui.agent.models import Model
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.model.errors import ContextOverflow, ProviderError, SmithError
-from smith_tui.model.events import CallEnded, Compacted, Entry, Landed, Replied, Requested, Retrying, Spent, UserSaid
+from smith_tui.model.events import (
+    CallEnded,
+    Compacted,
+    Drafted,
+    Entry,
+    Landed,
+    Replied,
+    Requested,
+    Retrying,
+    Spent,
+    UserSaid,
+)
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import AssistantMessage, Message, ToolResult, UserMessage
 from smith_tui.model.paths import shorten
@@ -124,7 +135,9 @@ class Compactor:
         """What must not depend on the summariser: the files touched, the review decisions, the newest request."""
         events = [entry.event for entry in self.conversation.branch if entry.id < cut]
         ended = [event for event in events if isinstance(event, CallEnded)]
-        changed = dict.fromkeys(file.path for event in events if isinstance(event, Landed) for file in event.files)
+        changed = dict.fromkeys(
+            file.path for event in events if isinstance(event, Landed | Drafted) for file in event.files
+        )
         read = dict.fromkeys(path for event in ended for path in event.seen if path not in changed)
         decisions = [f"{e.result.name} {e.subject[:100]}: {_shorten(e.feedback, 800)}" for e in ended if e.feedback]
         sections = {

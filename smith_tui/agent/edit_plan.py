@@ -32,6 +32,10 @@ class EditPlan(Plan):
         # What each file held when it was first planned: a whole new text may not replace anything newer.
         self._first_seen = {str(change.path): _digest(change.before) for change in reversed(changes_of(stack))}
 
+    @property
+    def by(self) -> ToolJob | None:
+        return next(reversed(self._stack), None)
+
     async def propose(self, stale: Sequence[Path]) -> Proposal | None:
         if stale:
             names = ", ".join(shorten(path, self._folder) for path in stale)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,6 +29,7 @@ from smith_tui.model.events import (
 )
 from smith_tui.model.messages import AssistantMessage, Text
 from smith_tui.model.requests import Request, ToolSpec
+from smith_tui.workspace.workspace import Workspace
 
 _CUT_OFF = "The reply reached the output limit in the middle of this call, so it was not run. Make it smaller."
 
@@ -44,6 +45,9 @@ class Agent:
     """Which of the tools to offer."""
     on_rest: Callable[[], None] = lambda: None
     """Called when it is no longer busy."""
+    on_busy: Callable[[], None] = lambda: None
+    choose_workspace: Callable[[], Awaitable[Workspace]] | None = None
+    """Called before each request, since the user may have changed the mode."""
     _waiting: list[UserSaid] = field(default_factory=list)
     _task: asyncio.Task[None] | None = None
 
@@ -71,6 +75,7 @@ class Agent:
         if self.busy:
             work.close()
         self.require_rest()
+        self.on_busy()
         self._task = asyncio.create_task(self.reporting(work))
         self._task.add_done_callback(lambda _: self._go_on(work))
 
@@ -134,6 +139,9 @@ class Agent:
 
     async def _step(self) -> bool:
         """One reply and its calls. True if the model must be asked again."""
+        if self.choose_workspace:
+            workspace = await self.choose_workspace()
+            self.context = replace(self.context, workspace=workspace)
         reply = await self._reply_that_fits()
         self.conversation.emit(Replied(reply))
         jobs = [ToolJob(call, self.conversation, self.context) for call in reply.calls]

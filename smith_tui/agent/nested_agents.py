@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.permissions.rules.tool_names import is_among, names_of
+from smith_tui.workspace.draft import OpenDraft, StoredDraft
 from smith_tui.workspace.workspace import Workspace
 
 MAX_DEPTH = 3
@@ -30,6 +31,8 @@ PROGRAM = "the embedding program"
 class NestedAgents:
     main: Agent
     find_model: Callable[[str], Model]
+    after_turn: Callable[[], Awaitable[None]]
+    """Follows a turn of an embedding program."""
     _one_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def run(
@@ -42,7 +45,7 @@ class NestedAgents:
         model: str,
         read_only: bool,
         label: str,
-        folder: Path | None,
+        folder: Path | StoredDraft | None,
         on_event: Callable[[Event], None] | None,
         deny: Sequence[str],
     ) -> str:
@@ -52,7 +55,7 @@ class NestedAgents:
             raise SmithError(f"Agents may be nested only {MAX_DEPTH} deep. Do this part yourself.")
         embedded, project = plugin.origin == PROGRAM and job is None, outer.workspace.project
         context = CallContext(
-            Workspace(project, folder.resolve()) if folder else outer.workspace,
+            _workspace(outer.workspace, folder),
             read_only or outer.read_only,
             (*outer.limits, *_limits(project, (*outer.deny, *deny), read_only)),
             job.context.turn if job else None,
@@ -70,6 +73,7 @@ class NestedAgents:
         conversation = main.conversation if embedded else Conversation()
         chosen = replace(self.find_model(model), dialect=main.model.dialect) if model else main.model
         agent = Agent(conversation, main.calls, chosen, context, SystemPrompt((*main.prompt.sections, system)), wants)
+        agent.choose_workspace = main.choose_workspace if embedded and not folder else None
         answer = ""
 
         def listen(event: Event) -> None:
@@ -87,6 +91,10 @@ class NestedAgents:
                 ended = await agent.turn(UserSaid(UserMessage(whole_characters(prompt))))
             finally:
                 conversation.listeners.remove(listen)
+                if (draft := context.workspace.draft) and draft is not outer.workspace.draft:
+                    await asyncio.to_thread(draft.descendants.end)
+            if embedded:
+                await self.after_turn()
         if ended.outcome == "failed":
             raise SmithError(ended.error)
         return answer
@@ -97,6 +105,14 @@ class NestedAgents:
             self.main.conversation.emit(Spent(event.message.usage))
         elif isinstance(event, Spent | Notice):
             self.main.conversation.emit(event)
+
+
+def _workspace(outer: Workspace, folder: Path | StoredDraft | None) -> Workspace:
+    if folder is None:
+        return outer
+    if isinstance(folder, Path):
+        return Workspace(outer.project, folder.resolve())
+    return Workspace(outer.project, outer.project, OpenDraft(folder, outer.project, is_shown=False))
 
 
 def _limits(project: Path, deny: Sequence[str], read_only: bool) -> list[Rules]:

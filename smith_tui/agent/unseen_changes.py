@@ -14,9 +14,10 @@ from smith_tui.conversation.conversation import Conversation
 from smith_tui.model.actions import Command
 from smith_tui.model.changes import digest
 from smith_tui.model.errors import ToolError
-from smith_tui.model.events import Entry, Landed, UserSaid
+from smith_tui.model.events import Drafted, Entry, Landed, UserSaid
 from smith_tui.model.frozen import frozen
 from smith_tui.workspace.disk import open_regular
+from smith_tui.workspace.mounts import Mounts
 
 _FILE_CLOCK = 5 if sys.platform == "linux" else time.CLOCK_REALTIME
 """Linux stamps files by CLOCK_REALTIME_COARSE, which lags by some milliseconds."""
@@ -56,11 +57,13 @@ async def end_time() -> float:
 class UnseenChanges:
     conversation: Conversation
     runs: Sequence[Run]
+    mounts: Mounts
 
     def misses(self, path: Path, data: bytes, last_seen: str | None) -> bool:
         """Whether `data` holds somebody else's change that the model has not seen. Blocking."""
         try:
-            changed = path.stat().st_ctime
+            # Others save in the project. A draft's file is as new as the draft, if that is a copy.
+            changed = (path if last_seen is None else self.mounts.on_disk(path)).stat().st_ctime
         except OSError:
             return False
         own = [run for run in self.runs if run.conversation is self.conversation]
@@ -99,7 +102,7 @@ def _starts_turn(entry: Entry) -> bool:
 def _after_commands(turn: Sequence[Entry], path: Path, content: str) -> str:
     """The digest that commands made of the digest `content`, with no other change between them."""
     for entry in turn:
-        if isinstance(entry.event, Landed) and entry.event.cause == "command":
+        if isinstance(entry.event, Landed | Drafted) and entry.event.cause == "command":
             for file in entry.event.files:
                 if file.path == str(path) and file.before and file.after and file.before.digest == content:
                     content = file.after.digest

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from smith_tui.agent.nested_agents import PROGRAM
 from smith_tui.assistant.commands import table
@@ -15,7 +15,7 @@ from smith_tui.conversation.archive import Opened
 from smith_tui.conversation.redaction import redacted
 from smith_tui.model.decisions import Frontend, Mode
 from smith_tui.model.errors import SmithError
-from smith_tui.model.events import Entry, Event, Saved
+from smith_tui.model.events import DraftStatus, Entry, Event, Saved
 from smith_tui.model.messages import Origin
 from smith_tui.model.state import Publish
 from smith_tui.plugin_host.plugin_api import Smith
@@ -72,7 +72,8 @@ class Assistant:
         self._parts.work.stop()
 
     def next_mode(self) -> None:
-        modes = get_args(Mode)
+        modes: list[Mode] = ["ask", "draft", "edits", "read-only"]
+        modes[3:3] = ["auto"] if self._parts.has_chosen_auto else []
         self._parts.set_mode(modes[(modes.index(self._parts.mode) + 1) % len(modes)], in_passing=True)
 
     def warn(self, text: str) -> None:
@@ -87,6 +88,11 @@ class Assistant:
     @property
     def busy(self) -> bool:
         return self._parts.work.busy
+
+    @property
+    def draft(self) -> DraftStatus | None:
+        """The conversation's draft, if that holds changes. After `close`, the one that stays pending."""
+        return self._parts.drafting.status or self._parts.left_draft
 
     @property
     def conversation_id(self) -> str:

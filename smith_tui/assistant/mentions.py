@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from smith_tui.gate.gate import Gate
@@ -11,6 +12,7 @@ from smith_tui.model.events import UserSaid
 from smith_tui.model.frozen import frozen
 from smith_tui.model.messages import Image, Text, UserMessage, whole_characters
 from smith_tui.workspace.view import FileView
+from smith_tui.workspace.workspace import Workspace
 
 MAX_MENTIONS = 50
 _MENTION = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]+)"(:\d+(?:-\d+)?)?|([^\s"@][^\s"]*))')
@@ -41,13 +43,21 @@ class _AskedFor:
 
 
 async def compose(
-    gate: Gate, folder: Path, text: str, warn: Callable[[str], None], images: Sequence[Path] = (), piped: str = ""
+    gate: Gate,
+    workspace: Workspace,
+    text: str,
+    warn: Callable[[str], None],
+    images: Sequence[Path] = (),
+    piped: str = "",
 ) -> UserSaid:
     """An `@word` that names no file is just a word."""
-    files = FileView(folder, _AskedFor(gate.permissions.hides, gate.permissions.why_withheld))
+    if workspace.draft and "@" in text:
+        await workspace.draft.refresh()
+    policy = _AskedFor(gate.permissions.hides, partial(gate.permissions.why_withheld, mounts=workspace.mounts))
+    files = FileView(workspace.folder, policy, mounts=workspace.mounts)
     attachments: list[Text | Image] = []
     names = []
-    mentions = list(dict.fromkeys([*(_Mention(str(path)) for path in images), *_mentions(text, folder)]))
+    mentions = list(dict.fromkeys([*(_Mention(str(path)) for path in images), *_mentions(text, files)]))
     if len(mentions) > MAX_MENTIONS:
         warn(f"Only the first {MAX_MENTIONS} of {len(mentions)} mentioned files were attached.")
     for mention in mentions[:MAX_MENTIONS]:
@@ -60,13 +70,14 @@ async def compose(
     return UserSaid(UserMessage(whole_characters(text), tuple(attachments)), attached=tuple(names), seen=files.saw)
 
 
-def _mentions(text: str, folder: Path) -> Iterator[_Mention]:
+def _mentions(text: str, files: FileView) -> Iterator[_Mention]:
     for match in _MENTION.finditer(text):
         word = match[3] or match[1] + (match[2] or "")
         # The longest reading that exists wins, since a name may itself end in a bracket or hold a colon.
         shortest = max(len(word.rstrip(_TRAILING)), len(word) - 5, 1)
         readings = (reading for end in range(len(word), shortest - 1, -1) for reading in _readings(word[:end]))
-        if found := next((each for each in readings if os.path.exists(folder / os.path.expanduser(each.path))), None):
+        places = ((each, files.on_disk(files.folder / os.path.expanduser(each.path))) for each in readings)
+        if found := next((each for each, place in places if os.path.exists(place)), None):
             yield found
 
 
@@ -83,7 +94,7 @@ async def _attachments(mention: _Mention, files: FileView) -> list[Text | Image]
     def wrapped(tag: str, *lines: str) -> Text:
         return Text(whole_characters("\n".join([f'<{tag} path="{mention}">', *lines, f"</{tag}>"])))
 
-    if files.resolve(mention.path).is_dir():
+    if files.on_disk(files.resolve(mention.path)).is_dir():
         listing = await files.ls(mention.path)
         return [wrapped("folder", *listing.items, *listing.notices)]
     page = await files.read(mention.path, mention.first, mention.count)

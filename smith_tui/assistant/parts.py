@@ -14,6 +14,7 @@ from smith_tui.agent.models import Model
 from smith_tui.agent.nested_agents import NestedAgents
 from smith_tui.agent.plugin_registry import Plugin, Plugins
 from smith_tui.agent.prompt import SystemPrompt, system_prompt
+from smith_tui.assistant.drafting import Drafting, DraftSource
 from smith_tui.assistant.provider_registry import NO_PROVIDER, ProviderRegistry
 from smith_tui.assistant.templates import Template, templates
 from smith_tui.assistant.user_shell import UserShell
@@ -22,7 +23,7 @@ from smith_tui.conversation import archive
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.conversation.log import Log
 from smith_tui.conversation.redaction import redacted
-from smith_tui.gate.gate import Gate
+from smith_tui.gate.gate import Gate, history_of
 from smith_tui.gate.job import CallContext, Job
 from smith_tui.gate.processes import Processes
 from smith_tui.gate.restoring import Restorer
@@ -34,6 +35,7 @@ from smith_tui.model.events import (
     CallState,
     Compacted,
     Delta,
+    DraftStatus,
     Event,
     Notice,
     Replied,
@@ -44,6 +46,7 @@ from smith_tui.model.events import (
 )
 from smith_tui.model.messages import Origin
 from smith_tui.model.state import BusyChanged, ModeChanged, ModelChanged, Publish, StateChange
+from smith_tui.model.summaries import pending_draft
 from smith_tui.permissions.permissions import Permissions
 from smith_tui.plugin_host import loading
 from smith_tui.plugin_host.plugin_api import Host, Smith
@@ -51,10 +54,8 @@ from smith_tui.providers.presets import PRESETS
 from smith_tui.settings.load import Loaded
 from smith_tui.settings.paths import Paths
 from smith_tui.workspace import commit
-from smith_tui.workspace.history.history import History
 from smith_tui.workspace.workspace import Workspace
 
-_MEGABYTE = 1_000_000
 _log = logging.getLogger("smith")
 _MODE_PAUSE = 0.8
 """Seconds."""
@@ -71,18 +72,11 @@ class Parts:
         self.state_listeners: list[Publish] = []
         self.plugins = Plugins(self.conversation)
         self.registry = ProviderRegistry(settings, paths, self.plugins)
-        undo = settings.undo
-        history = History(
-            paths.folder,
-            paths.history,
-            undo.max_megabytes * _MEGABYTE,
-            undo.max_days,
-            undo.max_file_megabytes * _MEGABYTE,
-        )
         self.permissions = Permissions(settings, paths, self.conversation, loaded.denials)
         self.mode: Mode = settings.mode
         """As the user sees it. The permissions may follow a moment later."""
-        self.gate = Gate(self.permissions, history, paths, self.conversation, frontend)
+        self.has_chosen_auto = settings.mode == "auto"
+        self.gate = Gate(self.permissions, history_of(settings, paths), paths, self.conversation, frontend)
         self.restorer = Restorer(self.gate, self.conversation, paths.folder)
         self.agent = Agent(
             self.conversation,
@@ -91,13 +85,18 @@ class Parts:
             CallContext(Workspace(paths.folder, paths.folder)),
             SystemPrompt(),
             wants=lambda name: settings.tools is None or name in settings.tools,
-            on_rest=lambda: self.publish(BusyChanged(in_turn=False)),
+            on_rest=self._rest,
+            on_busy=self._busy,
+            choose_workspace=self._workspace,
         )
         self.work = Work(self.agent, self.publish)
+        self.drafting: Drafting = Drafting(self.agent, self.work, self.publish, self._draft_source)
+        self.left_draft: DraftStatus | None = None
+        self._draft_mode: DraftSource | None = None
         self.user_shell = UserShell(self.conversation, self.gate)
         self.templates: dict[str, Template] = {}
         self.processes = Processes(self.gate.timeline, paths.output, self.publish)
-        nested = NestedAgents(self.agent, self.find_model)
+        nested = NestedAgents(self.agent, self.find_model, self.drafting.finish)
         self._host = Host(self.agent, nested, self.processes, self.trusted, self._require, self.publish)
         self._starting: list[asyncio.Task[None]] = []
         self._mode_timer: asyncio.TimerHandle | None = None
@@ -113,7 +112,7 @@ class Parts:
 
         found = await asyncio.to_thread(read)
         if opened:
-            await self.open(opened)
+            await self._switch(opened)
         core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
         given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
         for plugin in (core, *given, *found):
@@ -121,6 +120,7 @@ class Parts:
                 await self._load(plugin)
         await self.use(self._earlier_model() or self.registry.first_choice() or self.agent.model)
         self._check_tools()
+        await self._resume_draft()
         self._starting.append(asyncio.create_task(self._check_rules(list(self._starting))))
         for note in notes:
             self.warn(note)
@@ -142,11 +142,11 @@ class Parts:
         """While a turn runs, a mode that the key only passes through on its way must let nothing land."""
         if self._mode_timer:
             self._mode_timer.cancel()
-        if in_passing and self.agent.busy and mode in ("edits", "auto"):
+        if in_passing and self.agent.busy and mode in ("draft", "edits", "auto"):
             self._mode_timer = asyncio.get_running_loop().call_later(_MODE_PAUSE, self.set_mode, mode)
         else:
             self.permissions.mode = mode
-        self.mode = mode
+        self.mode, self.has_chosen_auto = mode, self.has_chosen_auto or mode == "auto"
         self.publish(ModeChanged(mode))
 
     def read_templates(self, warn: Callable[[str], None] | None = None) -> None:
@@ -171,6 +171,17 @@ class Parts:
 
     async def open(self, opened: archive.Opened | None = None) -> None:
         """Switch to a saved conversation, or to a new one."""
+        left = await self.drafting.close()
+        await self._switch(opened)
+        if left:
+            self.conversation.emit(Notice(pending_draft(left.id, left.mechanism, left.files)))
+        await self._resume_draft()
+
+    async def _resume_draft(self) -> None:
+        if await self.drafting.resume() and self.mode == "ask":
+            self.set_mode("draft")
+
+    async def _switch(self, opened: archive.Opened | None) -> None:
         opened = opened or archive.Opened(Log.new(self.paths.conversations, self.paths.folder))
         self.conversation.switch(opened.log, redacted(opened.entries, self.permissions.hides))
         if opened.entries:
@@ -196,11 +207,33 @@ class Parts:
         await self.work.idle()
         await self.plugins.close()
         await self.processes.close()
+        self.left_draft = await self.drafting.close()
         await self.registry.close()
         await self.user_shell.close()
         await self.gate.timeline.close()
         if self.conversation.log:
             self.conversation.log.close()
+
+    def _busy(self) -> None:
+        self.drafting.on_busy()
+
+    async def _workspace(self) -> Workspace:
+        return await self.drafting.workspace()
+
+    def _rest(self) -> None:
+        self.publish(BusyChanged(in_turn=False))
+        self.drafting.on_rest()
+
+    async def _draft_source(self) -> DraftSource:
+        if not self._draft_mode:
+            await self._require("drafts")
+            plugin = next((plugin for plugin in self.plugins.active if plugin.name == "drafts"), None)
+            if not plugin or plugin.origin != "bundled":
+                raise SmithError('Drafts need the bundled plugin "drafts", which is off. Choose another mode.')
+            keys = [name for each in self.registry.providers().values() for name in getattr(each, "key_variables", ())]
+            module = importlib.import_module("smith_tui.plugins.drafts.mode")
+            self._draft_mode = module.DraftMode(Smith(plugin, self._host), keys, self.settings.undo.max_days)
+        return self._draft_mode
 
     def _hear(self, event: Event) -> None:
         if self.state_listeners and isinstance(event, Replied | Compacted | Spent | Switched | Rewound | TurnEnded):

@@ -2,14 +2,18 @@
 
 import asyncio
 import secrets
+from collections.abc import Awaitable
+from dataclasses import replace
 
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.gate.gate import Gate
 from smith_tui.model.actions import Answer, Command
+from smith_tui.model.errors import SmithError
 from smith_tui.model.events import CallEnded, CallOutput, CallState, Notice, Told
 from smith_tui.model.messages import ToolResult, whole_characters
 from smith_tui.workspace import shell
 from smith_tui.workspace.descendants import Descendants
+from smith_tui.workspace.draft import OpenDraft
 
 
 class UserShell:
@@ -17,7 +21,7 @@ class UserShell:
         self._conversation, self._gate = conversation, gate
         self._started = Descendants()
 
-    async def run(self, text: str, private: bool) -> None:
+    async def run(self, text: str, private: bool, draft: OpenDraft | None) -> None:
         """It needs no approval, and is not the model's work to undo. A private one is neither told nor saved."""
         conversation, folder = self._conversation, self._gate.paths.folder
         if not private and (private := self._gate.permissions.rules.reveals(Command(text, folder))):
@@ -37,12 +41,25 @@ class UserShell:
                 conversation.emit(Told(f"The user ran a command.\n$ {text}\n{result.text}"))
 
         conversation.show(CallState(call_id, name, text, "running"))
-        spool = None if private else self._gate.paths.output
+        command, spool = Command(text, folder), None if private else self._gate.paths.output
+
+        def run(command: Command) -> Awaitable[Answer]:
+            def show(news: str) -> None:
+                conversation.show(CallOutput(call_id, draft.mounts.in_own_words(news) if draft else news))
+
+            return shell.run(command, show, spool, draft.descendants if draft else self._started)
+
         try:
-            with self._gate.timeline.users_command(command := Command(text, folder)):
-                answer = await shell.run(
-                    command, lambda news: conversation.show(CallOutput(call_id, news)), spool, self._started
-                )
+            if draft:
+                await draft.refresh()
+                async with self._gate.in_draft.watching(draft, "" if private else call_id):
+                    answer = await self._gate.in_draft.execute(command, None, draft, run)
+                answer = replace(answer, summary=f"{answer.summary}, in the draft")
+            else:
+                with self._gate.timeline.users_command(command):
+                    answer = await run(command)
+        except SmithError as error:
+            answer = Answer(str(error), "not run", is_error=True)
         except shell.Stopped as stop:
             end(stop.answer, stopped=True)
             raise

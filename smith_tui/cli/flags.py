@@ -1,6 +1,7 @@
 """The command line's flags."""
 
 import argparse
+import sys
 from typing import Any, get_args
 
 from smith_tui import __version__
@@ -11,6 +12,9 @@ _USAGE = """\
 smith [PROMPT]            open the app in this folder, optionally with a first message
        smith -p PROMPT [--json]  one run without the app; piped input joins the prompt
        smith -c | -r [ID]        continue the latest conversation here, or pick one
+       smith draft -- COMMAND    run any program in a draft of the project, then review it
+       smith drafts [--json]     list the pending drafts
+       smith drafts VERB [ID]    show, apply, drop or restore one
        smith --demo              a scripted tour; needs no key
        smith doctor              check keys, server, model and terminal"""
 _SETTINGS = (
@@ -29,6 +33,7 @@ PROVIDERS = (
     *("anthropic", "openai", "openai-chat", "gemini", "openrouter", "deepseek", "mistral", "groq"),
     *("ollama", "llamacpp", "lmstudio", "vllm"),
 )
+DRAFT_VERBS = ("show", "apply", "drop", "restore")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,7 +52,7 @@ def parser() -> argparse.ArgumentParser:
     add = result.add_argument
     add("prompt", nargs="*", help=argparse.SUPPRESS)
     add("-p", "--print", action="store_true", help="run without the app and print the final answer")
-    add("--json", action="store_true", help="with -p, print one event a line")
+    add("--json", action="store_true", help="with -p, print one event a line; with drafts, a list")
     add("-c", "--continue", dest="latest", action="store_true", help="continue the latest conversation here")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="resume a conversation, by id or name, or pick one")
     add("--demo", action="store_true", help="take a scripted tour in a temporary project")
@@ -68,9 +73,23 @@ def parser() -> argparse.ArgumentParser:
 
 
 def parse(argv: list[str] | None = None) -> argparse.Namespace:
-    reader = parser()
+    """`subcommand` is empty for a prompt. Otherwise `prompt` holds the words after it."""
+    reader, argv = parser(), sys.argv[1:] if argv is None else argv
+    if "--" in argv and "draft" in (head := argv[: argv.index("--")]):
+        flags = reader.parse_intermixed_args(head)
+        if flags.prompt == ["draft"] and _may_be_subcommand(flags):
+            flags.subcommand, flags.prompt = "draft", argv[len(head) + 1 :]
+            if not flags.prompt or flags.json:
+                reader.error("write smith draft -- COMMAND")
+            return flags
     flags = reader.parse_intermixed_args(argv)
-    if flags.json and not flags.print:
+    flags.subcommand = ""
+    match flags.prompt:
+        case ["doctor"] if not flags.print:
+            flags.subcommand = flags.prompt.pop()
+        case ["drafts", *rest] if _may_be_subcommand(flags) and (not rest or (rest[0] in DRAFT_VERBS and not rest[2:])):
+            flags.subcommand, flags.prompt = "drafts", rest
+    if flags.json and not flags.print and (flags.subcommand != "drafts" or flags.prompt):
         reader.error("--json needs -p")
     if flags.latest and flags.resume is not None:
         reader.error("give either -c or -r")
@@ -79,6 +98,10 @@ def parse(argv: list[str] | None = None) -> argparse.Namespace:
     if flags.demo and (flags.print or flags.latest or flags.resume is not None):
         reader.error("--demo opens the app on a new conversation, so it cannot go with -p, -c or -r")
     return flags
+
+
+def _may_be_subcommand(flags: argparse.Namespace) -> bool:
+    return not (flags.print or flags.latest or flags.demo) and flags.resume is None
 
 
 def settings_of(flags: argparse.Namespace) -> dict[str, Any]:

@@ -2,14 +2,15 @@
 
 import asyncio
 import os
-import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from smith_tui.cli.piped import piped_input
+from smith_tui.cli.piped import piped_input, take_keys_from_terminal
 from smith_tui.model.errors import SmithError
+from smith_tui.model.summaries import pending_draft
 from smith_tui.settings.load import load
 from smith_tui.settings.paths import Paths
+from smith_tui.ui.drawing.safe import visible
 from smith_tui.ui.launch import Launch
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ def run_app(paths: Paths, flags: Mapping[str, Any], prompt: str, resume: str | N
     assistant = app.view.assistant
     if assistant and assistant.title and app.return_code != 129:  # after a hang-up nobody reads it
         print(f"To continue this conversation: smith -r {assistant.conversation_id}")
+        if draft := assistant.draft:
+            print(visible(pending_draft(draft.id, draft.mechanism, draft.files)))
     return app.return_code or 0
 
 
@@ -66,8 +69,5 @@ def _take_pipe() -> str:
     if os.isatty(0):
         return ""
     piped = piped_input()
-    terminal = os.open(os.ttyname(2), os.O_RDWR)
-    os.dup2(terminal, 0)
-    os.close(terminal)
-    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    take_keys_from_terminal()
     return piped

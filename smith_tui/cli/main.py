@@ -54,7 +54,15 @@ def _run(flags: argparse.Namespace) -> int:
         start_log(paths)
     settings = command_line.settings_of(flags)
     resume = "" if flags.latest else flags.resume or None
-    if flags.prompt == ["doctor"] and not flags.print:
+    if flags.subcommand in ("draft", "drafts"):
+        from smith_tui.cli import drafts, in_draft
+        from smith_tui.settings.load import load
+
+        gc.enable()
+        if flags.subcommand == "draft":
+            return in_draft.run(paths, load(paths, settings), flags.prompt)
+        return drafts.run(paths, load(paths, settings), flags.prompt, flags.json)
+    if flags.subcommand == "doctor":
         from smith_tui.cli.doctor import examine
 
         return examine(paths, settings)

@@ -12,9 +12,9 @@ from smith_tui.assistant.provider_registry import NO_PROVIDER
 from smith_tui.conversation import archive
 from smith_tui.conversation.event_json import to_line
 from smith_tui.model.errors import SettingsError
-from smith_tui.model.events import CallEnded, Compacted, Event, Landed, Notice, Replied, Retrying, TurnEnded
+from smith_tui.model.events import CallEnded, Compacted, Drafted, Event, Landed, Notice, Replied, Retrying, TurnEnded
 from smith_tui.model.paths import shorten
-from smith_tui.model.summaries import besides_files
+from smith_tui.model.summaries import besides_files, pending_draft
 from smith_tui.settings.load import load
 from smith_tui.settings.paths import Paths
 from smith_tui.ui.drawing.safe import one_line, visible
@@ -51,6 +51,8 @@ class _Run:
             await asyncio.wait([self._work])
         finally:
             await self._assistant.close()
+            if draft := self._assistant.draft:
+                _progress(pending_draft(draft.id, draft.mechanism, draft.files))
         if not self._work.cancelled():
             self._work.result()
         if self._status == 0 and not self._as_json:
@@ -105,13 +107,10 @@ class _Run:
             case CallEnded(result, status, subject, summary):
                 detail = summary if summary or status == "done" else result.text.partition("\n")[0]
                 _progress(one_line(f"{'✓' if status == 'done' else '✗'} {result.name} {subject[:100]}  {detail[:200]}"))
-            case Landed(files, uncovered=uncovered):
-                for file in files[:20]:
-                    _progress(one_line(f"  {shorten(file.path, self._paths.folder)} +{file.added} −{file.removed}"))
-                for line in besides_files(event, self._paths.folder):
-                    _progress(one_line(f"  {line}"))
-                for line in ([f"  and {len(files) - 20} more files"] if len(files) > 20 else []) + list(uncovered):
-                    _progress(line)
+            case Landed():
+                self._show_changes(event)
+            case Drafted():
+                self._show_changes(event.to_show())
             case Retrying(reason, delay, attempt, attempts):
                 _progress(f"{reason} Trying again in {delay:.1f} s ({attempt} of {attempts}).")
             case Compacted(tokens_before=before, tokens_after=after):
@@ -121,6 +120,15 @@ class _Run:
             case TurnEnded("failed", error):
                 _progress(f"smith: {error}")
                 self._status = self._status or 1
+
+    def _show_changes(self, landed: Landed) -> None:
+        files = landed.files
+        for file in files[:20]:
+            _progress(one_line(f"  {shorten(file.path, self._paths.folder)} +{file.added} −{file.removed}"))
+        for line in besides_files(landed, self._paths.folder):
+            _progress(one_line(f"  {line}"))
+        for line in ([f"  and {len(files) - 20} more files"] if len(files) > 20 else []) + list(landed.uncovered):
+            _progress(line)
 
 
 def _progress(text: str) -> None:

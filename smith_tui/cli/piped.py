@@ -28,3 +28,11 @@ def piped_input() -> str:
         if "\0" not in (text := as_text(data))[:8000]:
             return text
     raise SmithError("The piped input is not text. To attach an image, name it in the prompt: @picture.png")
+
+
+def take_keys_from_terminal() -> None:
+    if not os.isatty(0):
+        terminal = os.open(os.ttyname(2), os.O_RDWR)
+        os.dup2(terminal, 0)
+        os.close(terminal)
+        sys.stdin = open(0, closefd=False)  # noqa: SIM115

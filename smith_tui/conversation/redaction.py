@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from smith_tui.model.events import CallEnded, Entry, Landed, Told, UserSaid
+from smith_tui.model.events import CallEnded, Drafted, Entry, Landed, Told, UserSaid
 
 _LEFT_OUT = "[Left out: a deny rule covers this file.]"
 
@@ -16,7 +16,7 @@ def redacted(entries: Sequence[Entry], hides: Callable[[str], bool]) -> list[Ent
     for entry in entries:
         event, just_restored, restored = entry.event, restored, []
         match event:
-            case Landed(files, cause):
+            case Landed(files, cause) | Drafted(files, cause):
                 denied = {f.path for f in files if is_denied(f.path) or (f.moved_from and is_denied(f.moved_from))}
                 if denied:
                     event = replace(event, files=tuple(replace(f, patch="") if f.path in denied else f for f in files))

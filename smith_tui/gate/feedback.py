@@ -21,8 +21,12 @@ def on_remarks(decision: Decision, folder: Path, subject: str = "the command") -
     """`subject` names what a comment without a file is about."""
     lines = [f"Their reason: {decision.reason}"] if decision.reason else []
     if decision.comments:
-        lines += ["The user's comments:", *(_comment(comment, folder, subject) for comment in decision.comments)]
+        lines += ["The user's comments:", *comment_lines(decision.comments, folder, subject)]
     return "\n".join(lines)
+
+
+def comment_lines(comments: Sequence[Comment], folder: Path, subject: str = "the changes") -> list[str]:
+    return [_comment(comment, folder, subject) for comment in comments]
 
 
 def on_shaping(proposed: FileChange, landed: FileChange | None, edited: bool, folder: Path) -> str:

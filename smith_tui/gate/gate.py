@@ -2,13 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from smith_tui.conversation.conversation import Conversation
 from smith_tui.gate import feedback
 from smith_tui.gate.authorship import Watch
+from smith_tui.gate.in_draft import InDraft
 from smith_tui.gate.job import Job
 from smith_tui.gate.plan import Plan
 from smith_tui.gate.rehearsal import RehearsalPlan
@@ -24,12 +26,15 @@ from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import some
 from smith_tui.permissions.permissions import Permissions, Ruling
 from smith_tui.settings.paths import Paths
+from smith_tui.settings.schema import Settings
 from smith_tui.workspace import shell
 from smith_tui.workspace.commit import Stale
+from smith_tui.workspace.draft import OpenDraft
 from smith_tui.workspace.history.history import History
 from smith_tui.workspace.history.records import records_of
 
 _UNASKED_TRIES = 3
+_MEGABYTE = 1_000_000
 _STOPPED_REHEARSAL = "The user stopped a rehearsal of this command. Nothing was changed."
 _CHANGES_GIT = "It changes .git, which a rehearsal cannot keep, so the rehearsal was thrown away."
 _STOPPED_CALL = "The user stopped this call while it ran. It may have had an effect."
@@ -37,6 +42,12 @@ _STOPPED_CALL = "The user stopped this call while it ran. It may have had an eff
 
 class Refused(ToolError):
     """A rule or the mode forbids it, or nobody is there to ask."""
+
+
+def history_of(settings: Settings, paths: Paths) -> History:
+    undo = settings.undo
+    most, largest = undo.max_megabytes * _MEGABYTE, undo.max_file_megabytes * _MEGABYTE
+    return History(paths.folder, paths.history, most, undo.max_days, largest)
 
 
 class Gate:
@@ -52,6 +63,7 @@ class Gate:
         self.history = history
         self.timeline = Timeline(history, conversation, permissions)
         self.reviews = ReviewQueue(frontend, conversation, permissions)
+        self.in_draft = InDraft(conversation, permissions)
         self.paths = paths
         self._conversation = conversation
         self.views: dict[str, Callable[[bytes], str]] = {}
@@ -89,11 +101,13 @@ class Gate:
                 job.reject(feedback.on_rejection(decision, "this call, so it was not made", job.folder))
                 return None
             job.feedback = feedback.on_remarks(decision, job.folder)
-        async with self.tracking(None, job) if action.ask else contextlib.nullcontext():
+        async with self.tracking(None, job, None) if action.ask else contextlib.nullcontext():
             job.settle(Answer(_STOPPED_CALL, is_error=True), "stopped")
             return await action.run(job.progress)
 
     async def run(self, command: Command, job: Job) -> None:
+        if draft := job.context.workspace.draft:
+            command = await self.in_draft.confined(command, job, draft, bool(self.timeline.descendants))
         if command.rehearse and command.rehearse_first:
             return await self._rehearse(command, job, self.rule_on(command, job).why)
         if decision := await self._decide(command, job):
@@ -107,13 +121,19 @@ class Gate:
                 job.feedback = f"The user edited the command. What ran:\n{command.text}\n{job.feedback}".strip()
             if decision.rehearse and command.rehearse:
                 return await self._rehearse(command, job, "you asked for a rehearsal")
-        async with self.tracking(command, job):
+            if draft:
+                await draft.refresh()
+        async with self.tracking(command, job, draft):
             job.settle(Answer("The user stopped this command while it ran.", is_error=True), "stopped")
             try:
-                job.settle(await (command.runner or self.execute)(command, job.progress))
+                job.in_runner = True
+                run = command.runner or partial(self.execute, job=job, draft=draft)
+                job.settle(await run(command, job.progress))
             except shell.Stopped as stopped:
                 job.settle(stopped.answer, "stopped")
                 raise
+            finally:
+                job.in_runner = False
         return None
 
     async def _rehearse(self, command: Command, job: Job, why: str) -> None:
@@ -140,15 +160,27 @@ class Gate:
         await self.land(RehearsalPlan(command, trial, job, proposal))
         return None
 
-    async def execute(self, command: Command, progress: Progress) -> Answer:
-        return await shell.run(command, progress, self.paths.output, self.timeline.descendants)
+    async def execute(self, command: Command, progress: Progress, job: Job | None, draft: OpenDraft | None) -> Answer:
+        if not draft:
+            return await shell.run(command, progress, self.paths.output, self.timeline.descendants)
+
+        def run(placed: Command) -> Awaitable[Answer]:
+            reword = draft.mounts.in_own_words
+            return shell.run(placed, lambda text: progress(reword(text)), self.paths.output, draft.descendants)
+
+        return await self.in_draft.execute(command, job, draft, run)
 
     @contextlib.asynccontextmanager
-    async def tracking(self, command: Command | None, job: Job | None) -> AsyncIterator[None]:
-        """Record what changes in the project meanwhile, for undo."""
-        if job and not job.ended and not self.history.ready:
-            job.show("preparing")
-        async with self.timeline.watching(Watch(command, job.main_call_id, job.turns) if job else Watch(command)):
+    async def tracking(self, command: Command | None, job: Job | None, draft: OpenDraft | None) -> AsyncIterator[None]:
+        """Record what changes in the project meanwhile, for undo, and show what changes in the draft."""
+        async with contextlib.AsyncExitStack() as watching:
+            if not draft or (job and (job.wrap or (command and command.typed)) and not job.is_confined):
+                if job and not job.ended and not self.history.ready:
+                    job.show("preparing")
+                watch = Watch(command, job.main_call_id, job.turns) if job else Watch(command)
+                await watching.enter_async_context(self.timeline.watching(watch))
+            if draft:
+                await watching.enter_async_context(self.in_draft.watching(draft, job.main_call_id if job else ""))
             if job and not job.ended:
                 job.show("running")
             yield
@@ -163,23 +195,25 @@ class Gate:
             assert isinstance(shown, ChangeSet)
             warnings = [f"{self._names(stale)} changed on disk, so this was planned again."] if stale else []
             warnings += [*filter(None, [no_undo]), *proposal.warnings]
-            proposal = replace(proposal, warnings=tuple(warnings), revised=asked)
+            proposal = replace(proposal, warnings=tuple(warnings), revised=asked or proposal.revised)
             try:
                 decision = Decision(shown)
                 if self.reviews.frontend and (asked := asked or bool(proposal.why or no_undo)):
                     proposal = replace(proposal, views=await asyncio.to_thread(self._views_of, shown))
-                    decision = await self.reviews.ask_watching(proposal, shown.reversed() if proposal.landed else shown)
+                    watched = _outside_draft(plan, shown.reversed() if proposal.landed else shown)
+                    decision = await self.reviews.ask_watching(proposal, watched)
                 comments = tuple(dict.fromkeys((*comments, *map(self._without_secrets, decision.comments))))
                 decision, changes = replace(decision, comments=comments), _to_commit(shown, decision, proposal.landed)
-                records = await asyncio.to_thread(records_of, changes)
+                public = _outside_draft(plan, changes)
+                records = await asyncio.to_thread(records_of, public)
                 try:
-                    await asyncio.to_thread(self.history.keep, changes, records)
+                    await asyncio.to_thread(self.history.keep, public, records)
                 except SmithError as error:
                     warned, no_undo, stale = no_undo, f"This change cannot be undone. {error}", ()
                     if self.reviews.frontend and not warned:
                         continue
                     self._conversation.emit(Notice(no_undo, "warning"))
-                await uninterrupted(self._commit(plan, decision, changes, records))
+                await uninterrupted(self._commit(plan, decision, changes, public, records))
                 return decision
             except Stale as error:
                 stale, tries = error.paths, tries + (not asked)
@@ -200,12 +234,16 @@ class Gate:
         return views
 
     async def _commit(
-        self, plan: Plan, decision: Decision, changes: ChangeSet, records: tuple[FileRecord, ...]
+        self, plan: Plan, decision: Decision, changes: ChangeSet, public: ChangeSet, records: tuple[FileRecord, ...]
     ) -> None:
-        planned = None if decision.approved is None else await asyncio.to_thread(plan.describe, changes, records)
+        """`public` is the part of `changes` that does not go into a draft."""
+        planned = None if decision.approved is None else await asyncio.to_thread(plan.describe, public, records)
         landed = None
         if planned:
-            landed = await self.timeline.land(planned, lambda noted: plan.write(changes, noted, self.paths.journals))
+            landed = await self.timeline.land(planned, lambda noted: plan.write(public, noted, self.paths.journals))
+        if (job := plan.by) and (draft := job.context.workspace.draft) and public != changes:
+            private = ChangeSet(tuple(change for change in changes.changes if change.path not in public.paths))
+            await self.in_draft.write(draft, private, job.main_call_id)
         await plan.report(decision, changes, landed)
 
     async def _decide(self, subject: Subject, job: Job) -> Decision | None:
@@ -224,7 +262,11 @@ class Gate:
     async def _question(self, subject: Subject, why: str, job: Job) -> Proposal:
         if not isinstance(subject, Command):
             return self.proposal(subject, why, job)
-        limits = () if job.context.workspace.is_private else await asyncio.to_thread(undo_limits, subject, self.history)
+        limits = (
+            ()
+            if job.context.workspace.is_private or job.is_confined
+            else await asyncio.to_thread(undo_limits, subject, self.history)
+        )
         proposal = self.proposal(subject, why, job, (*subject.warnings, *limits))
         return replace(
             proposal,
@@ -235,6 +277,12 @@ class Gate:
 
     def _names(self, paths: Sequence[Path]) -> str:
         return some(shorten(path, self.paths.folder) for path in paths)
+
+
+def _outside_draft(plan: Plan, changes: ChangeSet) -> ChangeSet:
+    if not plan.by or not (mounts := plan.by.context.workspace.mounts):
+        return changes
+    return replace(changes, changes=tuple(change for change in changes.changes if not mounts.covering(change.path)))
 
 
 def _to_commit(shown: ChangeSet, decision: Decision, landed: bool) -> ChangeSet:

@@ -43,6 +43,13 @@ class Job:
     feedback: str = ""
     seen: dict[str, str] = field(default_factory=dict)
     ended: bool = False
+    wrap: tuple[str, ...] = ()
+    """In a draft, what its command is started under."""
+    is_confined: bool = False
+    is_loose: bool = False
+    """Its command is unconfined, or has the network."""
+    in_runner: bool = False
+    """Its command is being carried out, as against the hooks before and after it."""
 
     @property
     def main_call_id(self) -> str:

@@ -15,6 +15,11 @@ from smith_tui.workspace.folders import with_real_folders
 
 
 class Plan(ABC):
+    @property
+    def by(self) -> Job | None:
+        """The call whose draft, if it has one, takes the changes in place of the project."""
+        return None
+
     @abstractmethod
     async def propose(self, stale: Sequence[Path]) -> Proposal | None:
         """Called again, with the paths, whenever files change on disk first. None gives up."""

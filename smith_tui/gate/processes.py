@@ -8,6 +8,7 @@ from smith_tui.gate.timeline import Timeline
 from smith_tui.model.actions import Command
 from smith_tui.model.errors import ToolError
 from smith_tui.model.state import PanelChanged, Publish
+from smith_tui.workspace.descendants import Descendants
 from smith_tui.workspace.process import Process
 
 MAX_RUNNING = 32
@@ -20,10 +21,12 @@ class Processes:
         self._ids = itertools.count(1)
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def spawn(self, command: Command, tty: bool) -> Process:
+    def spawn(self, command: Command, tty: bool, descendants: Descendants | None = None) -> Process:
+        """A draft has `descendants` of its own, which undo does not watch."""
         if len(self.running) >= MAX_RUNNING:
             raise ToolError(f"{MAX_RUNNING} background processes are running. Stop one first.")
-        process = Process(next(self._ids), command, tty, self._spool, self._timeline.descendants)
+        among = self._timeline.descendants if descendants is None else descendants
+        process = Process(next(self._ids), command, tty, self._spool, among)
         self._timeline.follow_descendants()
         self.running.append(process)
         task = asyncio.create_task(self._outlast(process))

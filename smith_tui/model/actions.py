@@ -61,6 +61,8 @@ class Command:
     rehearse: "Callable[[Command, Progress], Awaitable[Rehearsal]] | None" = None
     """Lets the user try it first."""
     rehearse_first: bool = False
+    network: bool = False
+    """In a draft: it is to have the network, so the user is asked."""
     why_no_rehearsal: str = ""
     """What the user is told who asks for one."""
 

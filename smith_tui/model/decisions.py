@@ -9,7 +9,7 @@ from smith_tui.model.actions import Command, ExternalCall
 from smith_tui.model.changes import ChangeSet
 from smith_tui.model.frozen import frozen
 
-Mode = Literal["ask", "edits", "auto", "read-only"]
+Mode = Literal["ask", "draft", "edits", "auto", "read-only"]
 Scope = Literal["conversation", "project"]
 
 
@@ -29,6 +29,31 @@ class Document:
 
 Subject = ChangeSet | Command | ExternalCall | Read
 """What rules can judge."""
+
+
+@frozen
+class Check:
+    """A command that ran in a draft after its last change."""
+
+    command: str
+    outcome: str
+    """Such as "exit 1" or "timed out"."""
+    failed: bool
+
+
+@frozen
+class DraftFacts:
+    """What the review of a draft shows besides its changes."""
+
+    id: str
+    checks: tuple[Check, ...] | None = None
+    """None where Smith does not know what ran."""
+    ignored: Mapping[str, int] = field(default_factory=dict)
+    """How many ignored files stay behind, by folder or file."""
+    sent_back: ChangeSet | None = None
+    """What the user last sent back. Whatever differs from it is marked."""
+    has_model: bool = True
+    """There is a model to send it back to."""
 
 
 @frozen
@@ -62,6 +87,8 @@ class Proposal:
     conversation: str = ""
     folder: Path = Path()
     """The project."""
+    draft: DraftFacts | None = None
+    """The changes are all that a draft would change."""
 
 
 @frozen
@@ -91,6 +118,12 @@ class Decision:
     grant: Grant | None = None
     rehearse: bool = False
     """The approved command is to be rehearsed, not run."""
+    draft: Literal["later", "send_back", "discard"] = "later"
+    """What becomes of a draft of which nothing is approved."""
+    kept: ChangeSet | None = None
+    """For a draft that is sent back: its changes, with the user's drops and edits."""
+    include: tuple[str, ...] = ()
+    """Keys of `DraftFacts.ignored`. The draft is to be proposed again, with those files."""
 
 
 class Frontend:

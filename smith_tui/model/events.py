@@ -66,6 +66,21 @@ class Landed:
 
 
 @frozen
+class Drafted:
+    """Files changed in the conversation's draft. The project has not, so this is no step of undo."""
+
+    files: tuple[FileRecord, ...]
+    cause: Literal["edit", "command"]
+    draft: str
+    call_id: str = ""
+    type: Literal["drafted"] = field(default="drafted", kw_only=True, repr=False)
+
+    def to_show(self) -> Landed:
+        """The chat and exports draw both alike."""
+        return Landed(self.files, self.cause, call_id=self.call_id)
+
+
+@frozen
 class Told:
     """Smith tells the model of something that happened outside a call, such as an undo."""
 
@@ -215,6 +230,18 @@ class Queued:
 
 
 @frozen
+class DraftStatus:
+    """A turn has left a draft to decide on, or the user has decided."""
+
+    id: str
+    state: Literal["pending", "landed", "discarded"]
+    mechanism: str
+    files: tuple[str, ...]
+    """Relative to the project."""
+    type: Literal["draft"] = field(default="draft", kw_only=True, repr=False)
+
+
+@frozen
 class Notice:
     text: str
     level: Literal["info", "warning", "error"] = "info"
@@ -226,6 +253,7 @@ Saved = (
     | Replied
     | CallEnded
     | Landed
+    | Drafted
     | Told
     | TurnEnded
     | Compacted
@@ -236,7 +264,7 @@ Saved = (
     | PluginEntry
 )
 Delta = TextDelta | ThinkingDelta | CallDelta
-Event = Saved | Delta | Switched | Requested | Retrying | CallState | CallOutput | Queued | Notice
+Event = Saved | Delta | Switched | Requested | Retrying | CallState | CallOutput | Queued | DraftStatus | Notice
 
 
 @frozen

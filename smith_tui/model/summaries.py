@@ -77,3 +77,10 @@ def _describe_git(records: Iterable[GitRecord]) -> Iterator[str]:
                 yield f"unfinished {record.after}" if after else f"ended the {record.before}"
     if all(record.kind in ("index", "outside") for record in changed) and changed:
         yield f"index changed for {some(record.name for record in changed)}"
+
+
+def pending_draft(id: str, mechanism: str, files: Iterable[str]) -> str:
+    return (
+        f"Draft {id} ({mechanism}) is pending, with changes to {some(files)}.\n"
+        f"smith drafts show {id} prints it, and smith drafts apply {id} lands it."
+    )

@@ -1,6 +1,5 @@
 """Whether something runs, asks or is refused: the mode and the rules together."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -19,6 +18,7 @@ from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.settings import allowed
 from smith_tui.settings.paths import Paths
 from smith_tui.settings.schema import Settings
+from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
 from smith_tui.workspace.workspace import Workspace
 
 _rules = lru_cache(maxsize=4)(Rules)
@@ -85,12 +85,15 @@ class Permissions:
         """A private workspace is judged as the project would be, but changes to it need no asking."""
         workspace = caller.workspace
         judged = _in_project(subject, workspace) if workspace.is_private else subject
-        ruling = self._rule_in_mode(judged, "read-only" if caller.read_only or self.read_only_for else self.mode)
+        mode: Mode = "read-only" if caller.read_only or self.read_only_for else self.mode
+        ruling = self._rule_in_mode(judged, mode)
         if ruling.kind == "refuse":
             return ruling
         for rules in caller.limits:
             if (verdict := rules.judge(judged)).kind == "deny":
                 return Ruling("refuse", f"for this agent, {verdict.why}")
+        if workspace.draft and _stays_in_draft(subject, workspace.mounts, mode):
+            return Ruling("run")
         if isinstance(subject, ChangeSet) and workspace.is_private:
             is_private = all(workspace.holds_privately(path) and ".git" not in path.parts for path in subject.paths)
             return Ruling("run") if is_private else ruling
@@ -108,12 +111,12 @@ class Permissions:
             return Ruling("run")
         return Ruling("ask", verdict.why if isinstance(subject, Command) and verdict.why else why)
 
-    def why_withheld(self, path: Path) -> str:
+    def why_withheld(self, path: Path, mounts: Mounts = NO_MOUNTS) -> str:
         """Why a file may not go to the model without a review. Empty if it may."""
         verdict, extent = self.rules.judge(Read(path)), self._paths.extent
         if verdict.kind == "deny":
             return "A deny rule covers it."
-        target = Path(os.path.realpath(path))
+        target = mounts.real(path)
         if verdict.kind != "allow" and path.is_relative_to(extent) and not target.is_relative_to(extent):
             return f"It is a link out of the project. The allow rule read({at_home(target)}) would let it through."
         return ""
@@ -165,6 +168,17 @@ class Permissions:
         if any(real.is_relative_to(own.resolve()) for own in (paths.config, paths.data, paths.state)):
             return f"{name} is one of Smith's own files"
         return ""
+
+
+def _stays_in_draft(subject: Subject, mounts: Mounts, mode: Mode) -> bool:
+    match subject:
+        case Read(path):
+            return bool(mounts.covering(mounts.real(path)))
+        case ChangeSet():
+            return all(map(mounts.covering, subject.paths))
+        case Command():  # the gate has confined it, or given it a reason to ask
+            return not subject.ask and mode != "read-only"
+    return False
 
 
 def _in_project(subject: Subject, workspace: Workspace) -> Subject:

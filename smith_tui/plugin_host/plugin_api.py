@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +27,7 @@ from smith_tui.model.messages import UserMessage, whole_characters
 from smith_tui.model.requests import Endpoint, Wire
 from smith_tui.model.state import PanelChanged, Publish, StatusChanged
 from smith_tui.plugin_host.plugin_provider import PluginProvider, Stream
+from smith_tui.workspace.draft import OpenDraft, StoredDraft
 from smith_tui.workspace.output import Output
 from smith_tui.workspace.process import Process
 from smith_tui.workspace.walk import walk
@@ -88,6 +90,11 @@ class Smith:
         return bool(self._context.depth)
 
     @property
+    def draft(self) -> OpenDraft | None:
+        """The draft that the call in hand works in, or else the conversation's. Commands that you run start in it."""
+        return self._context.workspace.draft
+
+    @property
     def own_folders(self) -> tuple[Path, ...]:
         """Where Smith keeps its settings, data and state."""
         paths = self._gate.paths
@@ -105,7 +112,7 @@ class Smith:
     async def project_files(self, folder: Path) -> list[str]:
         """Relative paths of the files and links in the project or a copy of it, less ignored and denied ones."""
         hides = self._gate.permissions.hides_from(self._context)
-        entries = walk(folder, hides=lambda entry: hides(folder / entry.path))
+        entries = walk(folder, hides=lambda entry: hides(folder / entry.path), mounts=self._context.workspace.mounts)
         paths = (entry.path for entry in entries if entry.is_file or entry.is_link)
         found: list[str] = []
         while batch := await asyncio.to_thread(list, islice(paths, 5000)):
@@ -292,13 +299,16 @@ class Smith:
 
     async def run_command(self, command: Command, progress: Progress | None = None, *, tracked: bool = True) -> Answer:
         """Run a command to its end. If `tracked`, what it changes is shown and can be undone."""
-        gate = self._gate
-        async with gate.tracking(command, current_job.get()) if tracked else contextlib.nullcontext():
-            return await gate.execute(command, progress or (lambda text: None))
+        gate, job, draft = self._gate, current_job.get(), self.draft
+        async with gate.tracking(command, job, draft) if tracked else contextlib.nullcontext():
+            return await gate.execute(command, progress or (lambda text: None), job, draft)
 
     def spawn(self, command: Command, *, tty: bool = False) -> Process:
         """Start a command in the background, with no time limit. It is listed on screen, and ends with Smith."""
-        return self._host.processes.spawn(command, tty)
+        if not (draft := self.draft):
+            return self._host.processes.spawn(command, tty)
+        start = partial(self._host.processes.spawn, tty=tty, descendants=draft.descendants)
+        return self._gate.in_draft.spawn(command, current_job.get(), draft, start)
 
     # Agents
 
@@ -311,7 +321,7 @@ class Smith:
         model: str = "",
         read_only: bool = False,
         label: str = "",
-        folder: Path | None = None,
+        folder: Path | StoredDraft | None = None,
         on_event: Callable[[Event], None] | None = None,
         deny: Sequence[str] = (),
     ) -> str:
@@ -321,8 +331,8 @@ class Smith:
         Smith, each call is the next turn of one saved conversation.
 
         `system` adds to the system prompt, `tools` limits the tools by name, and `model` is an id or `provider/id`.
-        `folder` is a copy of the project to work in, where changes land without asking. `deny` holds tools' names
-        and deny rules, for this agent and those that it starts.
+        `folder` is a copy of the project, or an open draft of it, where changes land without asking. `deny` holds
+        tools' names and deny rules, for this agent and those that it starts.
         """
         return await self._host.nested_agents.run(
             self._plugin, current_job.get(), prompt, system, tools, model, read_only, label, folder, on_event, deny

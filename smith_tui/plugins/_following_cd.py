@@ -25,7 +25,7 @@ class Follower:
     def next_folder(self, files: FileView) -> Path:
         if self._smith.nested:
             return files.folder
-        if self._folder != files.folder and not self._folder.is_dir():
+        if self._folder != files.folder and not files.on_disk(self._folder).is_dir():
             gone, self._folder = self._folder, files.folder
             raise ToolError(f"The shell's folder, {gone}, is gone, so nothing was run. It is now {files.folder}.")
         return self._folder
@@ -40,7 +40,8 @@ class Follower:
             answer = await run(replace(command, text=_REPORT + command.text, wrap=wrap))
             ended_in = os.fsdecode(await asyncio.to_thread(report.read, 8192)).removesuffix("\n")
         answer = replace(answer, text=answer.text.replace(_REPORT, ""))  # a syntax error quotes the line
-        return answer, self._follow(command.folder, Path(ended_in or command.folder))
+        end = Path(ended_in or command.folder)
+        return answer, self._follow(command.folder, self._smith.draft.own(end) if self._smith.draft else end)
 
     def _follow(self, start: Path, end: Path) -> str:
         if end == start:

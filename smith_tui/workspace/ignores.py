@@ -13,6 +13,7 @@ from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
 from smith_tui.workspace.disk import open_regular
 from smith_tui.workspace.globs import translate
+from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
 from smith_tui.workspace.text import decode, with_lf
 
 IGNORE_FILE = ".gitignore"
@@ -85,19 +86,23 @@ def layers_in(folder: Path, outer: Layers, own: bytes | None = None, git: bool =
     return (*((length, _parse(data)) for data in texts if data), *outer)
 
 
-def layers_above(root: Path, project: Path) -> Layers | None:
+def layers_above(root: Path, project: Path, mounts: Mounts = NO_MOUNTS) -> Layers | None:
     """The rules that reach `root` from the top of its repository or, without one, `project`. None if they ignore it."""
     folders = [root, *root.parents]
     outermost = project if project in folders else root
     top = next((folder for folder in folders if os.path.lexists(folder / ".git")), outermost)
     layers: Layers = ()
     for folder in reversed(folders[: folders.index(top)]):
-        layers = layers_in(folder.parent, layers)
+        layers = layers_in(folder.parent, layers, own_rules(folder.parent, mounts))
         if is_ignored(f"{folder}/", f"{folder.name}/", layers):
             if not project.is_relative_to(folder):
                 return None
             layers = ()  # The project lies in an ignored folder of some outer repository, but has rules of its own.
     return layers
+
+
+def own_rules(folder: Path, mounts: Mounts) -> bytes:
+    return _read(mounts.find(folder / IGNORE_FILE))
 
 
 def _exclude_files(top: Path) -> tuple[Path, Path]:

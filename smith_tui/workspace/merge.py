@@ -10,6 +10,7 @@ from smith_tui.model.frozen import frozen
 from smith_tui.workspace.diff import Difference, differences
 from smith_tui.workspace.disk import state_of
 from smith_tui.workspace.lines import split_lines
+from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
 from smith_tui.workspace.text import decode, is_binary
 
 _MERGED = "Merged with later changes."
@@ -34,11 +35,11 @@ def merge(base: bytes, yours: bytes, other: bytes, other_name: str) -> Merged:
     return Merged(bom + text.encode("latin-1"), conflicts)
 
 
-def onto_disk(changes: ChangeSet, author: str) -> ChangeSet:
+def onto_disk(changes: ChangeSet, author: str, mounts: Mounts = NO_MOUNTS) -> ChangeSet:
     """The same changes, made to the files as they now are. Raises `ToolError` where they cannot be. Blocking."""
     merged, notes = [], []
     for change in changes.changes:
-        now = state_of(change.path)
+        now = state_of(mounts.find(change.path, follow=False))
         result, _ = merge_change(change, now, author)
         merged.append(result)
         if now not in (change.before, change.after):

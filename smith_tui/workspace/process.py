@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import termios
+from collections.abc import Callable
 from pathlib import Path
 
 from smith_tui.model.actions import Command, Progress
@@ -38,6 +39,7 @@ class Process:
         """Bytes, so far."""
         self.stopped = False
         """Whether `stop` ended it."""
+        self.reword: Callable[[str], str] = str
         self._spool, self._output = spool, Output(spool)
         self._loop = asyncio.get_running_loop()
         self._descriptor, theirs = os.openpty() if tty else os.pipe()
@@ -70,7 +72,7 @@ class Process:
             if not self._take():
                 break
         output, self._output = self._output, Output(self._spool)
-        return output.close().replace("\r\n", "\n") if self.tty else output.close()
+        return self.reword(output.close().replace("\r\n", "\n") if self.tty else output.close())
 
     async def write(self, text: str) -> None:
         """Type into its terminal."""
@@ -93,7 +95,7 @@ class Process:
         while not self._exited.done() and (left := deadline - self._loop.time()) > 0:
             await asyncio.wait([self._exited], timeout=min(left, _TICK) if progress else min(left, 3600))
             if progress and (news := self._output.news()):
-                progress(news)
+                progress(self.reword(news))
         return self.status
 
     async def stop(self) -> None:

@@ -15,14 +15,13 @@ from smith_tui.model.errors import ToolError
 from smith_tui.model.paths import shorten
 from smith_tui.workspace.disk import open_regular, state_of
 from smith_tui.workspace.editing.file import File
+from smith_tui.workspace.mounts import MAX_LINKS, NO_MOUNTS, Mounts
 from smith_tui.workspace.reading import Page, read_page
 from smith_tui.workspace.search.content import Query, grep
 from smith_tui.workspace.search.names import find, list_folder
 from smith_tui.workspace.search.results import Found, Line
 from smith_tui.workspace.search.scope import Scope
 from smith_tui.workspace.text import printable
-
-_MAX_LINKS = 40
 
 
 class ReadPolicy(Protocol):
@@ -43,6 +42,7 @@ class FileView:
         seen: Mapping[str, str] | None = None,
         pending: Sequence[FileChange] = (),
         misses: Callable[[Path, bytes, str | None], bool] = lambda path, data, last_seen: last_seen is not None,
+        mounts: Mounts = NO_MOUNTS,
     ) -> None:
         """`seen` maps real paths to digests of what the model last saw. `open` finds the result of `pending`.
 
@@ -53,13 +53,13 @@ class FileView:
         """What this call showed the model, in the form of `seen`."""
         self._missed: set[Path] = set()
         """The opened files that hold such a change."""
-        self._policy, self._misses = policy, misses
+        self._policy, self._misses, self._mounts = policy, misses, mounts
         self._seen = {} if seen is None else seen
         self._pending = tuple(pending)
 
     def after(self, *changes: FileChange) -> "FileView":
         """A view in which `open` finds these changes made, to plan one on top of another."""
-        view = FileView(self.folder, self._policy, self._seen, (*self._pending, *changes), self._misses)
+        view = FileView(self.folder, self._policy, self._seen, (*self._pending, *changes), self._misses, self._mounts)
         view.saw, view._missed = self.saw, self._missed
         return view
 
@@ -68,16 +68,20 @@ class FileView:
         if "\0" in path or printable(path) != path:
             raise ToolError(f"{path!r} is not a valid path.")
         result = self.folder / path
-        if not os.path.lexists(result):
-            if path.startswith("@") and os.path.lexists(mentioned := self.folder / os.path.expanduser(path[1:])):
+        if not self._exists(result):
+            if path.startswith("@") and self._exists(mentioned := self.folder / os.path.expanduser(path[1:])):
                 result = mentioned
             elif path.startswith("~"):
                 result = self.folder / os.path.expanduser(path)
         if ".." in result.parts:
             # After a link, `..` leads out of its target, so it cannot be dropped by looking at the text alone.
             end = len(result.parts) - result.parts[::-1].index("..")
-            result = Path(os.path.realpath(Path(*result.parts[:end])), *result.parts[end:])
-        return result
+            result = Path(self._mounts.real(Path(*result.parts[:end])), *result.parts[end:])
+        return self._mounts.own(result)
+
+    def on_disk(self, path: Path) -> Path:
+        """Where to `stat` a path that `resolve` gave. In a draft that is not the path itself, so never show it."""
+        return self._mounts.find(path)
 
     async def open(self, path: str, missing_ok: bool = False) -> File:
         """A file to plan changes for. Links are followed, even dangling ones."""
@@ -86,7 +90,7 @@ class FileView:
             raise ToolError(f"{path!r} names a folder, not a file.")
         with self._explained(given):
             real, link = await asyncio.to_thread(self._follow, given)
-            if os.path.lexists(real) or link:
+            if self._exists(real) or link:
                 await self._permit(given)
             file = await asyncio.to_thread(self._file, given, real, link)
         if file.state is None and not missing_ok:
@@ -96,10 +100,11 @@ class FileView:
     async def read(self, path: str, offset: int = 1, limit: int | None = None) -> Page:
         """Up to `limit` lines from line `offset`, within the caps on a result; or a picture."""
         asked = self.resolve(path)
-        given = await asyncio.to_thread(_lookalike, asked)
+        given = await asyncio.to_thread(self._lookalike, asked)
         real = await self._permit(given)
         with self._explained(given):
-            page, content = await read_page(real, max(offset, 1), None if limit is None else max(limit, 1))
+            lines = None if limit is None else max(limit, 1)
+            page, content = await read_page(self._mounts.on_disk(real), max(offset, 1), lines)
         if content:
             self.saw[str(real)] = content
         return page if given == asked else replace(page, notices=(f"Its exact name is {given.name!a}.", *page.notices))
@@ -126,7 +131,7 @@ class FileView:
 
     async def _permit(self, given: Path) -> Path:
         """The real path, once it may be read. It is found first, so a link that changes meanwhile gains nothing."""
-        real = Path(os.path.realpath(given))
+        real = self._mounts.real(given)
         await self._policy.permit(given)
         if self._policy.hides(real):
             raise ToolError(f"{shorten(given, self.folder)} leads to a file that a deny rule covers.")
@@ -135,22 +140,24 @@ class FileView:
     async def _scope(self, path: str, *, may_be_file: bool = False) -> Scope:
         given = self.resolve(path)
         real = await self._permit(given)
+        on_disk = self._mounts.on_disk(real)
         with self._explained(given):
-            if stat.S_ISDIR(real.stat().st_mode):
-                os.scandir(real).close()
+            if stat.S_ISDIR(on_disk.stat().st_mode):
+                os.scandir(on_disk).close()
             elif may_be_file:
-                open_regular(real).close()
+                open_regular(on_disk).close()
             else:
                 raise ToolError(f"{shorten(given, self.folder)} is not a folder.")
-        return Scope(given, real, self.folder, self._policy.hides)
+        return Scope(given, real, self.folder, self._policy.hides, self._mounts)
 
     def _follow(self, given: Path) -> tuple[Path, tuple[Path, FileState] | None]:
         """The real path, and the link that `given` itself is, as both will be after the pending changes."""
         planned = {change.path: change.after for change in self._pending}
         path, first = given, None
-        for _ in range(_MAX_LINKS):
-            path = Path(os.path.realpath(path.parent), path.name)
-            state = planned[path] if path in planned else state_of(path) if os.path.islink(path) else None
+        for _ in range(MAX_LINKS):
+            path = self._mounts.real(path) if path.name == ".." else self._mounts.real(path.parent) / path.name
+            on_disk = self._mounts.on_disk(path)
+            state = planned[path] if path in planned else state_of(on_disk) if os.path.islink(on_disk) else None
             if not (state and state.is_link):
                 return path, first
             first = first or (path, state)
@@ -160,7 +167,8 @@ class FileView:
     def _file(self, given: Path, real: Path, link: tuple[Path, FileState] | None) -> File:
         name = shorten(given, self.folder)
         changes = [change for change in self._pending if change.path == real]
-        state = changes[-1].after if changes else state_of(real)
+        on_disk = self._mounts.on_disk(real)
+        state = changes[-1].after if changes else state_of(on_disk)
         if state is None:
             self._check_room(name, real)
         last_seen = self._seen.get(str(real))
@@ -170,13 +178,14 @@ class FileView:
         missed = bool(origin and (stale or last_seen is None) and self._misses(real, origin.data, last_seen))
         if missed:
             self._missed.add(real)
-        return File(name, real, state, bool(last_seen or changes), stale or missed, link, missed)
+        return File(name, real, state, bool(last_seen or changes), stale or missed, link, missed, on_disk)
 
     def _check_room(self, name: str, real: Path) -> None:
         """Refuse a new file where a file is in the way of its folders, or a folder is planned."""
         planned = {change.path: change.after for change in self._pending}
         for parent in real.parents:
-            if planned[parent] if parent in planned else parent.exists() and not parent.is_dir():
+            on_disk = self._mounts.on_disk(parent)
+            if planned[parent] if parent in planned else on_disk.exists() and not on_disk.is_dir():
                 raise ToolError(f"{name} cannot exist: {shorten(parent, self.folder)} is a file, not a folder.")
         if any(state and real in path.parents for path, state in planned.items()):
             raise ToolError(f"{name} is a folder, not a file.")
@@ -185,6 +194,9 @@ class FileView:
     def _explained(self, given: Path) -> Iterator[None]:
         try:
             yield
+        except ToolError as error:
+            error.args = (self._mounts.in_own_words(str(error)),)
+            raise
         except (FileNotFoundError, NotADirectoryError):
             raise self._missing(given) from None
         except OSError as error:
@@ -193,20 +205,21 @@ class FileView:
     def _missing(self, given: Path) -> ToolError:
         if not os.path.isdir(self.folder):
             return ToolError(f"The working folder {self.folder} no longer exists.")
-        what = "is a link to nothing" if os.path.islink(given) else "does not exist"
+        what = "is a link to nothing" if os.path.islink(self._mounts.find(given, follow=False)) else "does not exist"
         return ToolError(f"{shorten(given, self.folder)} {what}.")
 
+    def _exists(self, path: Path) -> bool:
+        return os.path.lexists(self._mounts.find(path, follow=False))
 
-def _lookalike(path: Path) -> Path:
-    """`path` or, failing that, the one name beside it that looks the same, as macOS screenshots' names do."""
+    def _lookalike(self, path: Path) -> Path:
+        """`path` or, failing that, the one name beside it that looks the same, as macOS screenshots' names do."""
 
-    def look(name: str) -> str:
-        return unicodedata.normalize("NFKC", printable(name)).replace("’", "'")
+        def look(name: str) -> str:
+            return unicodedata.normalize("NFKC", printable(name)).replace("’", "'")
 
-    try:
-        names = (
-            [] if os.path.lexists(path) else [name for name in os.listdir(path.parent) if look(name) == look(path.name)]
-        )
-    except OSError:
-        return path
-    return path.with_name(names[0]) if len(names) == 1 else path
+        try:
+            beside = [] if self._exists(path) else os.listdir(self._mounts.find(path.parent))
+        except OSError:
+            return path
+        names = [name for name in beside if look(name) == look(path.name)]
+        return path.with_name(names[0]) if len(names) == 1 else path

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from smith_tui.workspace.ignores import IGNORE_FILE, Layers, is_ignored, layers_above, layers_in
+from smith_tui.workspace.ignores import IGNORE_FILE, Layers, is_ignored, layers_above, layers_in, own_rules
+from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
 
 
 class Entry(NamedTuple):
@@ -33,6 +34,7 @@ def walk(
     ignored: bool = False,
     hides: Callable[[Entry], bool] | None = None,
     skipped: Skipped | None = None,
+    mounts: Mounts = NO_MOUNTS,
 ) -> Iterator[Entry]:
     """Everything under `root`, lazily, in the order of its paths as strings. Links are listed but not followed.
 
@@ -44,13 +46,13 @@ def walk(
 
     def children(folder: str, layers: Layers | None) -> Iterator[tuple[Entry, Layers | None]]:
         try:
-            with os.scandir(prefix + folder) as listing:
+            with os.scandir(mounts.on_disk(Path(prefix + folder)) if mounts else prefix + folder) as listing:
                 items = {item.name + "/" * item.is_dir(follow_symlinks=False): item for item in listing}
         except OSError:
             skipped.unreadable.append(folder or "./")
             return
         if layers is not None and not items.keys().isdisjoint((IGNORE_FILE, ".git/", ".git")):
-            layers = layers_in(Path(prefix + folder), layers)
+            layers = layers_in(Path(prefix + folder), layers, own_rules(Path(prefix + folder), mounts))
         for name in sorted(items.keys() - {".git/", ".git"}):
             entry = Entry(folder + name, items[name].is_file(follow_symlinks=False), items[name].is_symlink())
             if hides and hides(entry):
@@ -61,7 +63,7 @@ def walk(
                 yield entry, layers
 
     # A stack rather than recursion, since folders can nest deeper than Python's calls.
-    stack = [children("", None if ignored else layers_above(root, project or root))]
+    stack = [children("", None if ignored else layers_above(root, project or root, mounts))]
     while stack:
         for entry, layers in stack[-1]:
             yield entry

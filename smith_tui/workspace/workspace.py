@@ -1,15 +1,25 @@
 """Where an agent works: the project itself, or a private view of it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from smith_tui.model.frozen import frozen
+from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
+
+if TYPE_CHECKING:
+    from smith_tui.workspace.draft import OpenDraft
 
 
 @frozen
 class Workspace:
     project: Path
     folder: Path
-    """Where its files are."""
+    """The project, or a copy of it that a plugin has made. A draft goes by the project's paths."""
+    draft: "OpenDraft | None" = None
+
+    @property
+    def mounts(self) -> Mounts:
+        return self.draft.mounts if self.draft else NO_MOUNTS
 
     @property
     def is_private(self) -> bool:

@@ -163,6 +163,8 @@ def test_shift_tab_changes_the_mode_and_keys_can_be_rebound(smith):
         screen.submit("/name ready")
         screen.see("Named: ready")
         screen.press("\x04\x1b[Z")
+        screen.see("draft · scripted")
+        screen.press("\x1b[Z")
         screen.see("edits · scripted")
         screen.submit("go")
         screen.see("FINIS")

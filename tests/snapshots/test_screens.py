@@ -123,16 +123,23 @@ def walk(request, smith):
     theme, size = request.param.split("-")
 
     @contextlib.contextmanager
-    def walk(*replies, plugins=(), provider=True):
+    def walk(*replies, plugins=(), provider=True, mode="ask"):
         flags = ["--theme", f"smith-{theme}", *(f"--plugin={name}" for name in plugins)]
         with ScriptedModel(script(replies)) as model:
             smith.env["ANTHROPIC_BASE_URL"] = model.url
-            argv = smith.argv(model.url, mode="ask", flags=flags) if provider else [COMMAND, *flags]
+            argv = smith.argv(model.url, mode=mode, flags=flags) if provider else [COMMAND, *flags]
             with Terminal(argv, smith.project, smith.env, *map(int, size.split("x")), colours=True) as terminal:
                 masks = {re.escape(str(smith.home)): "#", r"(?<=Smith )\d+\.\d+\.\d+": "#", "[⠀-⣿]": "⠿"}
+                masks["(?<=[Dd]raft )[0-9a-f]{6}"] = "#"
                 yield Walk(terminal, model, Path(__file__).with_name(request.param), masks)
 
     return walk
+
+
+def need_bubblewrap(what):
+    probe = ["env", "bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
+    if subprocess.run(probe, capture_output=True).returncode:
+        lacking(f"{what} needs bubblewrap and user namespaces.")
 
 
 def saying(text, *replies):
@@ -243,9 +250,7 @@ def test_the_reviews(smith, walk):
         screen.terminal.escape()
         screen.see(IDLE)
 
-        probe = ["env", "bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
-        if subprocess.run(probe, capture_output=True).returncode:
-            lacking("The last screen, a rehearsal, needs bubblewrap and user namespaces.")
+        need_bubblewrap("The last screen, a rehearsal,")
         screen.start_over()
         screen.submit("/sandboxed")
         screen.see("· sandbox")
@@ -253,3 +258,22 @@ def test_the_reviews(smith, walk):
         screen.review("t rehearse")
         screen.press("t")
         screen.shows("review-rehearsal", "Rehearsal")
+
+
+def test_the_review_of_a_draft(smith, walk):
+    need_bubblewrap("A draft")
+    smith.write({".gitignore": "build/\n"})
+    replies = [
+        *(edit("cart.py", ("sum(price for _,", "sum(price * quantity for _,")), Reply("The quantity counts now.")),
+        edit("cart.py", ("Prices are in cents.", "Prices are in euro cents.")),
+        *(bash("mkdir build && cp cart.py NOTES.md build/"), bash("grep -q Vouchers NOTES.md"), Reply("It says euro.")),
+    ]
+    with walk(*replies, mode="draft") as screen:
+        screen.see("Nothing lands unseen")
+        screen.submit("please fix it")
+        screen.review("No command ran")
+        screen.press("r")
+        screen.see("What should the model change?")
+        screen.submit("Name the currency too.")
+        screen.review("revised")
+        screen.shows("review-draft", "? more")

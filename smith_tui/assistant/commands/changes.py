@@ -23,6 +23,8 @@ _WHAT = (
 async def diff(parts: Parts, view: View, scope: str) -> None:
     if scope not in ("", "all"):
         raise SmithError("Use /diff for the last turn that changed files, or /diff all for the whole conversation.")
+    if not scope and parts.drafting.reopen():
+        return
     turns = [turn for landed in _landings(parts) for turn in landed.turns]
     if not _landings(parts):
         raise SmithError("Nothing has changed in this conversation yet.")

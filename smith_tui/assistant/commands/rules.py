@@ -8,6 +8,7 @@ from smith_tui.model.errors import SmithError
 
 _MODES: dict[Mode, str] = {
     "ask": "changes and commands ask",
+    "draft": "changes and commands go into a draft, which you review once",
     "edits": "changes in the project land; commands ask",
     "auto": "everything runs, short of a deny rule",
     "read-only": "changes are refused; commands ask",

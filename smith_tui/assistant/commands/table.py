@@ -22,7 +22,7 @@ class Slash(NamedTuple):
 
 COMMANDS = {
     "help": Slash("List the commands and keys"),
-    "diff": Slash("Review what the last turn changed; /diff all, the whole conversation", changes.diff),
+    "diff": Slash("Review the draft or the last turn; /diff all, the whole conversation", changes.diff),
     "undo": Slash("Take back the last turn's changes", changes.undo),
     "redo": Slash("Take back an undo", changes.redo),
     "rewind": Slash("Go back to an earlier message: files, conversation or both", changes.rewind),
@@ -60,8 +60,12 @@ async def dispatch(parts: Parts, view: View | None, text: str, images: Sequence[
     name, arguments = split_command(text) if text.startswith("/") else ("", "")
     if view and text.startswith("!"):
         if command := text.removeprefix("!").removeprefix("!").strip():
-            run = parts.work.run_concurrently if parts.agent.busy else parts.work.run_exclusive
-            run(parts.user_shell.run(command, private=text.startswith("!!")))
+            run = (
+                parts.work.run_concurrently
+                if parts.agent.busy or parts.drafting.is_reviewing
+                else parts.work.run_exclusive
+            )
+            run(_users_command(parts, command, private=text.startswith("!!")))
         return
     if view and name and name not in listing(parts):
         parts.read_templates()  # the file may be newer than this run
@@ -73,7 +77,14 @@ async def dispatch(parts: Parts, view: View | None, text: str, images: Sequence[
         await asyncio.sleep(0)  # a command that is done at once is done before the next line
     else:
         text = parts.templates[name].fill(arguments) if name in parts.templates else text
-        parts.agent.send(await compose(parts.gate, parts.paths.folder, text, parts.warn, images, piped))
+        parts.agent.send(await compose(parts.gate, parts.agent.context.workspace, text, parts.warn, images, piped))
+
+
+async def _users_command(parts: Parts, text: str, private: bool) -> None:
+    """A draft that holds nothing to try would only swallow the user's work, such as a commit of what has landed."""
+    draft = parts.drafting.draft if parts.drafting.status else None
+    await parts.user_shell.run(text, private, draft)
+    parts.drafting.after_users_command()
 
 
 def _unknown(parts: Parts, view: View, name: str, line: str) -> NoReturn:

@@ -38,7 +38,11 @@ async def read(arguments: ReadArguments, files: FileView) -> Answer:
 
         with contextlib.suppress(ToolError):  # of a damaged notebook, the text is what a repair needs
             return await read_cells(files, arguments.file_path)
-    if is_whole and not arguments.allow_large and (size := await asyncio.to_thread(_size, path)) > MAX_WHOLE:
+    if (
+        is_whole
+        and not arguments.allow_large
+        and (size := await asyncio.to_thread(_size, files.on_disk(path))) > MAX_WHOLE
+    ):
         raise ToolError(
             f"{arguments.file_path} has {size >> 10:,} KB, and a whole file may have {MAX_WHOLE >> 10} KB. "
             "Read a part with offset and limit, or search it with Grep."

@@ -29,7 +29,7 @@ async def plan(text: str, launch: Launch, files: FileView, shell: str = "") -> C
     if not text.strip():
         raise ToolError("The command is empty.")
     folder = files.resolve(launch.workdir) if launch.workdir else files.folder
-    if not os.path.isdir(folder):
+    if not os.path.isdir(files.on_disk(folder)):
         raise ToolError(f"Nothing was run: {folder} is not a folder.")
     if smuggled := find_patch(text):
         return await plan_patch(smuggled.patch, files, folder / os.path.expanduser(smuggled.folder))

@@ -16,7 +16,7 @@ def diff_history_tool(smith: Smith) -> Tool:
     def note(event: Event) -> None:
         if event.type == "switched":
             times.clear()
-        elif event.type == "landed":
+        elif event.type in ("landed", "drafted"):
             times[id(event)] = event, time.strftime("%Y-%m-%d %H:%M:%S")
 
     smith.on_event(note)
@@ -27,14 +27,16 @@ def diff_history_tool(smith: Smith) -> Tool:
         subject=lambda arguments: "",
     )
     async def diff_history(arguments: Explained, files: FileView) -> Answer:
-        landings = [(event, file) for event in smith.events() if event.type == "landed" for file in event.files]
+        changes = [event for event in smith.events() if event.type == "landed" or event.type == "drafted"]
+        landings = [(event, file) for event in changes for file in event.files]
         rows = []
         for event, file in reversed(landings[-_MOST_ROWS:]):
             path = Path(file.path)
             if not smith.is_denied(path):
                 when = times[id(event)][1] if id(event) in times else "before this run"
                 name = path.relative_to(smith.folder) if path.is_relative_to(smith.folder) else path
-                rows.append(f"{when}  {event.cause}  {name}  {file.kind} +{file.added} -{file.removed}")
+                cause = event.cause + " in a draft" * (event.type == "drafted")
+                rows.append(f"{when}  {cause}  {name}  {file.kind} +{file.added} -{file.removed}")
         more = f"\n\n[{len(landings) - _MOST_ROWS:,} earlier ones are left out.]" * (len(landings) > _MOST_ROWS)
         return Answer(("\n".join(rows) or "No files have changed yet.") + more, counted(len(rows), "change"))
 

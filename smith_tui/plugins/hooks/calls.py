@@ -1,13 +1,12 @@
 """Hooks before and after a call."""
 
 import asyncio
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.api import Answer, Call, ChangeSet, Command, Event, ExternalCall, FileState, Smith, ToolError
-from smith_tui.plugins.hooks.running import Occasion, relative, run_hook
+from smith_tui.plugins.hooks.running import Occasion, exists, relative, run_hook
 from smith_tui.plugins.hooks.table import Hook
 
 
@@ -20,7 +19,7 @@ class CallHooks:
         """Files that have changed and that no call has yet answered for, each with the cause."""
 
     def hear(self, event: Event) -> None:
-        if event.type == "landed":
+        if event.type == "landed" or event.type == "drafted":
             self._landed |= {file.path: event.cause for file in event.files}
         elif event.type == "turn_ended" or (event.type == "user" and not event.steers):
             self._landed.clear()
@@ -56,12 +55,14 @@ class CallHooks:
     def _claim(self, call: Call, answer: Answer) -> tuple[list[str], list[str]]:
         """The files that this call's edits, and its command, really changed and that are still there."""
         planned = {str(path) for path in call.action.paths} if isinstance(call.action, ChangeSet) else None
-        if call.folder != self._smith.folder:  # in a copy of the project all lands, and no event says so
+        draft = self._smith.draft
+        if call.folder != self._smith.folder or (draft and not draft.is_shown):  # all lands, and no event says so
             found = dict.fromkeys(sorted(planned) if planned and not answer.is_error else (), "edit")
         else:
             mine = [path for path in self._landed if planned is None or path in planned]
             found = {path: self._landed.pop(path) for path in mine}
-        return _existing(found, "edit", call.folder), _existing(found, "command", call.folder)
+        there = {relative(path, call.folder): cause for path, cause in found.items() if exists(self._smith, Path(path))}
+        return [name for name in there if there[name] == "edit"], [name for name in there if there[name] == "command"]
 
 
 def _due(
@@ -77,10 +78,6 @@ def _due(
                 name, f"{name}({subject})"
             ):
                 yield hook, Occasion(call.folder, by_command, name, subject)
-
-
-def _existing(causes: Mapping[str, str], cause: str, folder: Path) -> list[str]:
-    return [relative(path, folder) for path in causes if causes[path] == cause and os.path.lexists(path)]
 
 
 def _contents(planned: Mapping[str, FileState | None], names: Sequence[str]) -> dict[str, str | None]:

@@ -44,10 +44,14 @@ class Outcome:
 
 def claimed_by_hook(event: Event) -> bool:
     """Whether these changes are those of a hook that is running. If so, it takes note of them."""
-    if event.type != "landed" or (patches := _patches.get()) is None:
+    if (event.type != "landed" and event.type != "drafted") or (patches := _patches.get()) is None:
         return False
     patches |= {file.path: file.patch for file in event.files}
     return True
+
+
+def exists(smith: Smith, path: Path) -> bool:
+    return os.path.lexists((smith.draft.on_disk(path.parent) if smith.draft else path.parent) / path.name)
 
 
 def relative(path: Path | str, folder: Path) -> str:

@@ -1,12 +1,11 @@
 """Hooks at the end of a turn, whose failures go back to the model a bounded number of times."""
 
 import asyncio
-import os
 from collections import Counter
 from collections.abc import Sequence
 
 from smith_tui.api import Event, Smith, counted
-from smith_tui.plugins.hooks.running import Occasion, relative, run_hook
+from smith_tui.plugins.hooks.running import Occasion, exists, relative, run_hook
 from smith_tui.plugins.hooks.table import Hook
 
 _SHOWN_LINES = 6
@@ -20,7 +19,7 @@ class TurnHooks:
         self._sent_back: Counter[Hook] = Counter()
 
     def hear(self, event: Event) -> None:
-        if event.type == "landed":
+        if event.type == "landed" or event.type == "drafted":
             self._changed |= {relative(file.path, self._smith.folder) for file in event.files}
         elif event.type == "user" and not event.steers:
             self._changed.clear()
@@ -53,4 +52,4 @@ class TurnHooks:
             smith.notify(f"The hook {hook.name} {failed}.\n{tail}")
 
     def _existing(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if os.path.lexists(self._smith.folder / name)]
+        return [name for name in names if exists(self._smith, self._smith.folder / name)]

@@ -36,7 +36,7 @@ def setup(smith: Smith) -> None:
         smith.after_call(checker.amend)
 
     def hear(event: Event) -> None:
-        if event.type == "landed":
+        if event.type in ("landed", "drafted"):
             for server in servers:
                 server.hear_of(event)
 

@@ -63,7 +63,12 @@ class Checker:
 
     def _changes(self, call: Call) -> list[FileChange]:
         """A subagent's copy of the project is not what the servers have read."""
-        if not isinstance(call.action, ChangeSet) or call.folder != self._smith.folder:
+        draft = self._smith.draft
+        if (
+            not isinstance(call.action, ChangeSet)
+            or call.folder != self._smith.folder
+            or (draft and not draft.is_shown)
+        ):
             return []
         return [
             change
@@ -73,7 +78,8 @@ class Checker:
 
     async def _check(self, server: Server, changes: Sequence[FileChange]) -> tuple[list[Problem], str]:
         """What is new, and a note on what was not checked."""
-        texts = await asyncio.to_thread(_texts, changes, server.handles)
+        on_disk = self._smith.draft.on_disk if self._smith.draft else Path
+        texts = await asyncio.to_thread(_texts, changes, server.handles, on_disk)
         if server.failure or not texts:
             return [], ""
         note = f"Only the first {_MAX_FILES} files were checked for problems." if len(texts) > _MAX_FILES else ""
@@ -110,14 +116,16 @@ def _unmatched(these: Sequence[Problem], those: Sequence[Problem], key: Callable
     return left
 
 
-def _texts(changes: Sequence[FileChange], wanted: Callable[[Path], bool]) -> dict[Path, tuple[str | None, str]]:
+def _texts(
+    changes: Sequence[FileChange], wanted: Callable[[Path], bool], on_disk: Callable[[Path], Path]
+) -> dict[Path, tuple[str | None, str]]:
     """Before and after. The second is from the disk, since the user may have shaped the change."""
     befores = {change.path: change.before for change in changes}
     texts = {}
     for change in changes:
         if change.after and not change.after.is_link and wanted(change.path):
             old = documents.text_of(change.path, befores.get(change.moved_from or change.path))
-            if (new := documents.text_on_disk(change.path)) and new != old:
+            if (new := documents.text_on_disk(on_disk(change.path))) and new != old:
                 texts[change.path] = (old, new)
     return texts
 

@@ -1,6 +1,8 @@
 """Files as a language server knows them: their text, their URIs, and positions in its unit of counting."""
 
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -31,6 +33,26 @@ _LANGUAGES = {
     "shellscript": "sh bash",
     "yaml": "yml",
 }
+
+
+@dataclass(frozen=True)
+class Places:
+    """Between the project's paths, a server's, and Smith's own way to the files. They differ in a draft."""
+
+    on_disk: Callable[[Path], Path] = Path
+    inside: Callable[[Path], Path] = Path
+    own: Callable[[Path], Path] = Path
+    real: Callable[[Path], Path] = Path.resolve
+
+    def uri(self, path: Path) -> str:
+        return self.inside(path).as_uri()
+
+    def path(self, uri: str) -> Path | None:
+        path = path_of(uri)
+        return path and self.own(path)
+
+    def text(self, path: Path) -> str | None:
+        return text_on_disk(self.on_disk(path))
 
 
 def language_of(path: Path) -> str:

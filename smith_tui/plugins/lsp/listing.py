@@ -63,24 +63,26 @@ def hover_text(contents: Any) -> str:
     return str(contents or "")
 
 
-def is_hidden(uri: str, is_denied: Callable[[Path], bool]) -> bool:
-    path = documents.path_of(uri)
-    return path is not None and (is_denied(path) or is_denied(path.resolve()))
+def is_hidden(uri: str, is_denied: Callable[[Path], bool], where: documents.Places) -> bool:
+    path = where.path(uri)
+    return path is not None and (is_denied(path) or is_denied(where.real(path)))
 
 
-def listing(places: Iterable[Place], encoding: str, folder: Path, is_denied: Callable[[Path], bool]) -> Answer:
+def listing(
+    places: Iterable[Place], encoding: str, folder: Path, is_denied: Callable[[Path], bool], where: documents.Places
+) -> Answer:
     """Blocking. The text of a line outside the project is not shown, since reading it would ask."""
-    hidden = cache(lambda uri: is_hidden(uri, is_denied))
-    lines_of = cache(lambda path: (documents.text_on_disk(path) or "").split("\n"))
+    hidden = cache(lambda uri: is_hidden(uri, is_denied, where))
+    lines_of = cache(lambda path: (where.text(path) or "").split("\n"))
     every = list(dict.fromkeys(places))
     allowed = [place for place in every if not hidden(place.uri)]
     rows = []
     for place in allowed[:_MAX_PLACES]:
-        path = documents.path_of(place.uri)
+        path = where.path(place.uri)
         line = "".join(lines_of(path)[place.line : place.line + 1]) if path else ""
         column = documents.to_index(line, place.units, encoding) if line else place.units
         name = path.relative_to(folder) if path and path.is_relative_to(folder) else path or place.uri[:500]
-        words = place.label or (line.strip() if path and path.resolve().is_relative_to(folder) else "")
+        words = place.label or (line.strip() if path and where.real(path).is_relative_to(folder) else "")
         rows.append(f"{name}:{place.line + 1}:{column + 1}: {words[:200]}".removesuffix(": "))
     if len(allowed) > _MAX_PLACES:
         rows.append(f"[And {len(allowed) - _MAX_PLACES:,} more.]")

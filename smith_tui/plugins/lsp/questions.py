@@ -59,7 +59,7 @@ async def answer(question: Question, files: FileView, servers: Sequence[Server],
                     continue
                 await session.catch_up()
                 session.show(file.path, text)
-                params: Json = {"textDocument": {"uri": file.path.as_uri()}}
+                params: Json = {"textDocument": {"uri": session.places.uri(file.path)}}
                 if spot:
                     number, line, index = spot
                     params["position"] = {
@@ -69,7 +69,9 @@ async def answer(question: Question, files: FileView, servers: Sequence[Server],
                 if question.kind == "hover":
                     return await _hover(session, params, smith)
                 places = await _places(session, question, params)
-                return await asyncio.to_thread(listing.listing, places, session.encoding, files.folder, smith.is_denied)
+                return await asyncio.to_thread(
+                    listing.listing, places, session.encoding, files.folder, smith.is_denied, session.places
+                )
         except TimeoutError:
             failure = ToolError(
                 f'The language server "{server.name}" did not answer within {server.definition.timeout:g} s.'
@@ -116,7 +118,7 @@ async def _hover(session: Session, params: Json, smith: Smith) -> Answer:
     """A hover quotes the symbol's value and comments, so it is refused where its definition is."""
     if session.can("definitionProvider"):
         homes = listing.locations(await session.rpc.request("textDocument/definition", params))
-        if any(listing.is_hidden(home.uri, smith.is_denied) for home in homes):
+        if any(listing.is_hidden(home.uri, smith.is_denied, session.places) for home in homes):
             raise ToolError("This is defined in a file that a deny rule covers.")
     result = await session.rpc.request("textDocument/hover", params)
     text = listing.hover_text(result["contents"]).strip() if result else ""

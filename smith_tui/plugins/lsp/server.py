@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Any
 
 from pydantic import Field
 
-from smith_tui.api import Event, Smith, ToolError
+from smith_tui.api import Command, Event, Smith, ToolError
 from smith_tui.plugins._server_process import ServerProcess
 from smith_tui.plugins._table import Table
+from smith_tui.plugins.lsp.documents import Places
 from smith_tui.plugins.lsp.rpc import Closed
 from smith_tui.plugins.lsp.session import Session
 
@@ -38,6 +40,8 @@ class Server:
         self.extensions = tuple(f".{each.lstrip('*.').lower()}" for each in self.definition.extensions)
         self.failure = ""
         """Why it is not tried again."""
+        self._draft: str | None = None
+        """The id of the draft that it runs in."""
         self._deaths = 0
         self._session: Session | None = None
         self._task: asyncio.Task[None] | None = None
@@ -49,12 +53,19 @@ class Server:
             return f"failed. {self.failure}"
         return "running" if self._session else "starting" if self._task else "starts when it is needed"
 
+    @property
+    def _wanted_draft(self) -> str | None:
+        """It follows the conversation, and not a subagent with a draft of its own."""
+        draft = self._smith.draft
+        return None if not draft else draft.id if draft.is_shown else self._draft
+
     def handles(self, path: Path) -> bool:
         return path.name.lower().endswith(self.extensions)
 
     def start(self) -> None:
         if not (self._task or self.failure):
             self._settled.clear()
+            self._draft = self._wanted_draft
             self._task = asyncio.create_task(self._live())
 
     async def stop(self) -> None:
@@ -68,6 +79,8 @@ class Server:
     @contextlib.asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         """For one caller at a time. Its start is bounded; the caller bounds the rest. Raises `ToolError`."""
+        if self._task and self._draft != self._wanted_draft:
+            await self.stop()
         if self._task and self._session and self._session.rpc.reading.done():
             await asyncio.wait([self._task])
         self.start()
@@ -84,21 +97,28 @@ class Server:
 
     def hear_of(self, event: Event) -> None:
         """Many servers leave it to their client to watch the files that are not open."""
-        if self._session and event.type == "landed":
+        if self._session and (event.type == "landed" or event.type == "drafted"):
             changes = [(file.moved_from, _DELETED) for file in event.files if file.moved_from]
             for file in event.files:
                 is_new = file.moved_from or not file.before
                 changes.append((file.path, _DELETED if not file.after else _CREATED if is_new else _CHANGED))
-            told = [{"uri": (self._smith.folder / path).as_uri(), "type": kind} for path, kind in changes]
+            told = [
+                {"uri": self._session.places.uri(self._smith.folder / path), "type": kind} for path, kind in changes
+            ]
             self._session.rpc.notify("workspace/didChangeWatchedFiles", {"changes": told})
 
     async def _live(self) -> None:
         given, smith = self.definition, self._smith
         process = session = None
+        draft = smith.draft if smith.draft and smith.draft.id == self._draft else None
         try:
             log = smith.data_folder / (re.sub(r"\W", "_", self.name) + ".log")
-            process = await ServerProcess.start([given.command, *given.args], given.env, smith.folder, log)
-            session = Session(process, smith.folder, given.settings)
+            place, places = Command("", smith.folder), Places()
+            if draft:
+                place, places = draft.entered(place), Places(draft.on_disk, draft.inside, draft.own, draft.real)
+            argv = [*place.wrap, os.path.expanduser(given.command), *given.args]
+            process = await ServerProcess.start(argv, given.env, place.folder, log)
+            session = Session(process, smith.folder, given.settings, places)
             await asyncio.wait_for(session.begin(given.initialization_options), given.timeout)
             self._session = session
             self._settled.set()
@@ -115,6 +135,10 @@ class Server:
                 await _take_leave(process, session, politely=self._session is not None)
             ran, self._session = self._session is not None, None
         problem = (process.ending or problem) + process.log_note if process else problem
+        if draft and not draft.is_open:  # it ended with its draft
+            self._task = None
+            self._settled.set()
+            return
         self._deaths += 1
         if not ran or self._deaths >= _MAX_DEATHS:
             self.failure = problem

@@ -48,14 +48,15 @@ class _Document:
 
 
 class Session:
-    def __init__(self, process: ServerProcess, folder: Path, settings: Json) -> None:
+    def __init__(self, process: ServerProcess, folder: Path, settings: Json, places: documents.Places) -> None:
+        self.places = places
         self.rpc = Rpc(process, self._hear)
         self.capabilities: Json = {}
         self.encoding = "utf-16"
         self.lock = asyncio.Lock()
         """Held while the server is asked about a text, so that no other is put in its place."""
         self._folder, self._settings = folder, settings
-        self._folders = [{"uri": folder.as_uri(), "name": folder.name}]
+        self._folders = [{"uri": places.uri(folder), "name": folder.name}]
         self._open: dict[Path, _Document] = {}
         self._version = 0
 
@@ -63,7 +64,7 @@ class Session:
         greeting = {
             "processId": os.getpid(),
             "clientInfo": {"name": "smith"},
-            "rootUri": self._folder.as_uri(),
+            "rootUri": self.places.uri(self._folder),
             "workspaceFolders": self._folders,
             "initializationOptions": options,
             "capabilities": _CAPABILITIES,
@@ -79,7 +80,7 @@ class Session:
 
     def show(self, path: Path, text: str | None, *, saved: bool = False) -> None:
         """Have the server take this as the file's text. None closes the file."""
-        known, name = self._open.pop(path, None), {"uri": path.as_uri()}
+        known, name = self._open.pop(path, None), {"uri": self.places.uri(path)}
         if text is None:
             if known:
                 self.rpc.notify("textDocument/didClose", {"textDocument": name})
@@ -105,7 +106,7 @@ class Session:
     async def catch_up(self, *, but: frozenset[Path] = frozenset()) -> None:
         """The server does not look at the disk for an open file, which a command or an editor may have changed."""
         paths = [path for path in self._open if path not in but]
-        texts = await asyncio.to_thread(lambda: [documents.text_on_disk(path) for path in paths])
+        texts = await asyncio.to_thread(lambda: [self.places.text(path) for path in paths])
         for path, text in zip(paths, texts, strict=True):
             self.show(path, text, saved=True)
 
@@ -117,7 +118,9 @@ class Session:
             name = (
                 {"identifier": options["identifier"]} if isinstance(options, dict) and "identifier" in options else {}
             )
-            report = await self.rpc.request("textDocument/diagnostic", {"textDocument": {"uri": path.as_uri()}, **name})
+            report = await self.rpc.request(
+                "textDocument/diagnostic", {"textDocument": {"uri": self.places.uri(path)}, **name}
+            )
             return list(report["items"])
         await self.rpc.wait_for(document.published)
         while (left := document.published_at + _SETTLE - clock()) > 0:
@@ -136,7 +139,7 @@ class Session:
         raise LookupError  # this includes workspace/applyEdit: only the gate changes files
 
     def _published(self, params: Json) -> None:
-        path = documents.path_of(params["uri"])
+        path = self.places.path(params["uri"])
         if path and (document := self._open.get(path)) and params.get("version") in (None, document.version):
             document.diagnostics, document.published_at = list(params["diagnostics"]), asyncio.get_running_loop().time()
             if not document.published.done():

@@ -64,7 +64,7 @@ class Guard:
 
     async def confine(self, call: Call) -> Command | None:
         command = call.action
-        if not isinstance(command, Command) or command.typed:
+        if not isinstance(command, Command) or command.typed or self._smith.draft:  # a draft confines its own
             return None
         if why := why_leave(call):
             outside = "Outside the sandbox it has the network and all your files, and cannot be rehearsed."

@@ -31,7 +31,8 @@ class Search:
     async def prepare(self, may_download: bool) -> str:
         self._declined = False
         async with self._working(may_download) as index:
-            count = await self._update(index, self._smith.folder, await self._smith.project_files(self._smith.folder))
+            project = self._smith.folder
+            count = await self._update(index, self._on_disk(project), await self._smith.project_files(project))
         return f"The index is up to date, with {counted(count, 'file')}."
 
     async def answer(self, project: Path, query: str, targets: Sequence[str]) -> Answer:
@@ -40,18 +41,22 @@ class Search:
             is_in_scope = _scope(project, targets)
             if targets and not await asyncio.to_thread(any, map(is_in_scope, paths)):
                 raise ToolError(f"No file of the project is in {', '.join(targets)}. Ignored files are not searched.")
-            await self._update(index, project, paths)
+            on_disk = self._on_disk(project)
+            await self._update(index, on_disk, paths)
             listed = set(paths)  # another Smith, with other rules, may share the index
             try:
                 hits = await index.search(query, lambda path: path in listed and is_in_scope(path), HITS)
             except Damaged as damage:
                 raise ToolError(f"{damage} Search again to build it anew.") from None
-        passages = await asyncio.to_thread(lambda: [_passage(project, hit) for hit in hits])
+        passages = await asyncio.to_thread(lambda: [_passage(on_disk, hit) for hit in hits])
         return Answer("\n\n".join(passages) or "There is no text to search.", counted(len(hits), "passage"))
 
     async def close(self) -> None:
         if isinstance(self._embedder, Endpoint):
             await self._embedder.close()
+
+    def _on_disk(self, project: Path) -> Path:
+        return self._smith.draft.on_disk(project) if self._smith.draft else project
 
     @contextlib.asynccontextmanager
     async def _working(self, may_download: bool) -> AsyncIterator[Index]:

@@ -17,7 +17,13 @@ from smith_tui.ui.drawing.lines import LineView
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
 
-_MODE_ROLES = {"ask": "accent", "edits": "success", "auto": "strong warning", "read-only": "muted"}
+_MODE_ROLES = {
+    "ask": "accent",
+    "draft": "strong accent",
+    "edits": "success",
+    "auto": "strong warning",
+    "read-only": "muted",
+}
 
 
 @dataclass

@@ -72,6 +72,8 @@ class Transcript:
                 self._call(result.call_id, result.name).end(event)
                 if others := self._open_calls.pop(result.call_id)[1:]:
                     self._open_calls[result.call_id] = others
+            case events.Drafted():
+                self._land(event.to_show())
             case events.Landed():
                 self._land(event)
             case events.TurnEnded():

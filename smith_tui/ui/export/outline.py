@@ -45,7 +45,7 @@ def story(entries: Sequence[events.Entry]) -> Iterator[Part]:
     waiting: defaultdict[str, list[events.Landed]] = defaultdict(list)
     unended: set[str] = set()
     for entry in entries:
-        event = entry.event
+        event = entry.event.to_show() if isinstance(entry.event, events.Drafted) else entry.event
         if isinstance(event, events.UserSaid | events.Replied | events.TurnEnded):  # a crash may have lost a call's end
             yield from (landed for changes in waiting.values() for landed in changes)
             waiting.clear()

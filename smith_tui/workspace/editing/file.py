@@ -36,6 +36,8 @@ class File:
     """The link that it was opened through."""
     _missed: bool = False
     """It is stale, and neither the model's own command did that nor has one printed the file since."""
+    _on_disk: Path | None = None
+    """Where to look for its .editorconfig, if that is in a draft."""
 
     @cached_property
     def text(self) -> str:
@@ -96,7 +98,7 @@ class File:
         state = self.state
         if not (state and is_large_utf8(state.data)):
             return None
-        if state.data.isascii() and declared_encoding(state.data, self.path) not in (None, "utf-8"):
+        if state.data.isascii() and declared_encoding(state.data, self._on_disk or self.path) not in (None, "utf-8"):
             return None
         start, end = surroundings(state.data, [old for old, _ in edits])
         whole = memoryview(state.data)
@@ -114,7 +116,7 @@ class File:
 
     @cached_property
     def _decoded(self) -> Decoded:
-        return decode(self.state.data, self.path) if self.state else Decoded("")
+        return decode(self.state.data, self._on_disk or self.path) if self.state else Decoded("")
 
     def _rewritten(self, text: str, *, restyle: bool) -> FileChange:
         if self.state and is_binary(self.state.data):

@@ -51,7 +51,7 @@ class Query:
 
 
 async def grep(scope: Scope, query: Query) -> Found[Line]:
-    if await asyncio.to_thread(scope.root.is_dir):
+    if await asyncio.to_thread(scope.mounts.on_disk(scope.root).is_dir):
         search = _Search(scope, query)
         return await search.run(search.files())
     return await _Search(replace(scope, root=scope.root.parent), query).run(_only(scope.root.name))
@@ -85,6 +85,8 @@ class _Search:
         self._binary: list[str] = []
         self._links: list[str] = []
         self._any_cut = self._none_fit = False
+        self._names: dict[str, str] = {}
+        """Each file's path from the root, by the path that the scanner has for it, where the two differ."""
 
     def files(self) -> AsyncIterator[list[str]]:
         globs = (self._query.glob, self._query.also_glob)
@@ -127,12 +129,21 @@ class _Search:
 
     async def _feed(self, scanner: Process, batches: AsyncIterator[list[str]]) -> None:
         assert scanner.stdin
-        request = asdict(self._query) | {"root": str(self._scope.root), "timeout": scopes.TIMEOUT}
+        mounts, root = self._scope.mounts, self._scope.root
+        is_partly_draft = bool(mounts) and mounts.covering(root) is not mounts.project
+        start = "/" if is_partly_draft else str(mounts.on_disk(root))
+        request = asdict(self._query) | {"root": start, "timeout": scopes.TIMEOUT}
         with contextlib.suppress(ConnectionError), contextlib.closing(scanner.stdin):
             scanner.stdin.write(json.dumps(request).encode() + b"\n")
             async for batch in batches:
-                scanner.stdin.write(json.dumps(batch).encode() + b"\n")
+                if is_partly_draft:
+                    names = await asyncio.to_thread(self._from_the_top, batch)
+                    self._names |= names
+                scanner.stdin.write(json.dumps([*names] if is_partly_draft else batch).encode() + b"\n")
                 await scanner.stdin.drain()
+
+    def _from_the_top(self, paths: list[str]) -> dict[str, str]:
+        return {str(self._scope.mounts.on_disk(self._scope.root / path))[1:]: path for path in paths}
 
     async def _collect(self, scanner: Process) -> str:
         """Take records until the end or a limit, and say which limit."""
@@ -151,16 +162,16 @@ class _Search:
                             f"The limit of {counted(limit, 'match', 'matches')} was reached, and there are more. "
                             f"Use limit={limit * 2}, or narrow the search."
                         )
-                    line = Line(printable(path), number, text, is_match)
+                    line = Line(printable(self._names.get(path, path)), number, text, is_match)
                     room -= len(f"{line.path}:{number}: {text}\n".encode())
                     if room < 0:
                         return FULL
                     self._lines.append(line)
                     self._any_cut |= is_cut
                 case ["binary", path]:
-                    self._binary.append(path)
+                    self._binary.append(self._names.get(path, path))
                 case ["unreadable", path]:
-                    self._scope.skipped.unreadable.append(path)
+                    self._scope.skipped.unreadable.append(self._names.get(path, path))
                 case ["error", message]:
                     raise ToolError(printable(message))
                 case ["done"]:

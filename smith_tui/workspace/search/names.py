@@ -25,7 +25,7 @@ async def find(scope: Scope, glob: str, limit: int, *, ignored: bool, newest: bo
 
     def age(path: str) -> float:
         try:
-            return -os.lstat(scope.root / path).st_mtime_ns
+            return -os.lstat(scope.mounts.on_disk(scope.root / path)).st_mtime_ns
         except OSError:
             return 0
 
@@ -48,12 +48,13 @@ async def find(scope: Scope, glob: str, limit: int, *, ignored: bool, newest: bo
 def list_folder(scope: Scope, limit: int) -> Found[str]:
     """Blocking."""
     names = []
-    with os.scandir(scope.root) as listing:
+    with os.scandir(scope.mounts.on_disk(scope.root)) as listing:
         for item in listing:
             if scope.hides(Entry(item.name, item.is_file(follow_symlinks=False), item.is_symlink())):
                 scope.skipped.hidden += 1
             else:
-                names.append(item.name + "/" * os.path.isdir(item))
+                target = scope.mounts.find(scope.root / item.name) if item.is_symlink() else item
+                names.append(item.name + "/" * os.path.isdir(target))
     return _capped(scope, sorted(names, key=lambda name: (name.removesuffix("/").casefold(), name)), limit)
 
 

@@ -1,7 +1,6 @@
 """Where one search looks, and what it had to leave out."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Callable
 from dataclasses import field
 from itertools import islice
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from smith_tui.model.frozen import frozen
 from smith_tui.workspace.limits import MAX_RESULT_BYTES, counted
+from smith_tui.workspace.mounts import Mounts
 from smith_tui.workspace.walk import Entry, Skipped, walk
 
 TIMEOUT = 60
@@ -25,6 +25,7 @@ class Scope:
     """`given`, with links followed."""
     project: Path
     denies: Callable[[Path | str], bool]
+    mounts: Mounts
     skipped: Skipped = field(default_factory=Skipped)
 
     def hides(self, entry: Entry) -> bool:
@@ -34,12 +35,14 @@ class Scope:
         return (
             self.denies(path)
             or (as_given != path and self.denies(as_given))
-            or (entry.is_link and self.denies(os.path.realpath(path)))
+            or (entry.is_link and self.denies(self.mounts.real(path)))
         )
 
     async def batches(self, keep: Callable[[Entry], object], *, ignored: bool = False) -> AsyncIterator[list[str]]:
         """The paths of the entries to `keep`, in order."""
-        entries = walk(self.root, project=self.project, ignored=ignored, hides=self.hides, skipped=self.skipped)
+        entries = walk(
+            self.root, project=self.project, ignored=ignored, hides=self.hides, skipped=self.skipped, mounts=self.mounts
+        )
 
         def step() -> list[str] | None:
             batch = [*islice(entries, _BATCH)]

@@ -1,14 +1,17 @@
-"""Approve, reject or rehearse."""
+"""Approve, reject or rehearse; for a draft, also send it back or include its ignored files."""
 
 import asyncio
 from dataclasses import replace
 
+from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Decision, Grant
+from smith_tui.model.errors import SmithError
 from smith_tui.ui.review.state.session import Box, Session
 
 
 async def approve(session: Session, grant: Grant | None = None) -> None:
-    session.decision = replace(await asyncio.to_thread(session.review.approval), grant=grant)
+    decision = replace(await asyncio.to_thread(session.review.approval), grant=grant)
+    session.decision = replace(decision, draft="discard") if _drops_a_whole_draft(session) else decision
 
 
 async def rehearse(session: Session) -> None:
@@ -22,14 +25,41 @@ async def rehearse(session: Session) -> None:
 def reject(session: Session, reason: str = "") -> None:
     """Changes that have landed stay as they are: approving none of them would revert them all."""
     untouched = session.proposal.subject if session.proposal.landed else None
-    session.decision = Decision(untouched, reason, session.review.remarks())
+    session.decision = Decision(
+        untouched, reason, session.review.remarks(), draft="discard" if session.proposal.draft else "later"
+    )
+
+
+def include_ignored(session: Session) -> None:
+    viewer = session.viewer
+    if viewer.row.ignored:
+        session.decision = Decision(None, include=(viewer.row.ignored,))
+        return
+    viewer.cursor = next(index for index in range(viewer.rows.page_starts[0]) if viewer.rows[index].ignored)
+    viewer.show(viewer.cursor, viewer.cursor)
+    session.say("Press the key again on the line that you want in the review.")
 
 
 def ask_for_reason(session: Session) -> None:
-    if session.proposal.landed:
+    if session.proposal.draft:
+        session.box = Box("What should the model change?", "send back", _send_back)
+    elif session.proposal.landed:
         session.box = Box("A note for the model", "close the review", _submit)
     else:
         session.box = Box("What should the model do instead?", "reject", _submit)
+
+
+async def _send_back(session: Session, box: Box) -> None:
+    review = session.review
+    if not (box.text.strip() or review.comments or any(page.dropped or page.edited for page in review.pages)):
+        raise SmithError("Say what should change, or comment on a line first.")
+    shaped = await asyncio.to_thread(review.approval)
+    kept = shaped.approved if isinstance(shaped.approved, ChangeSet) else ChangeSet(())
+    session.decision = replace(shaped, approved=None, reason=box.text.strip(), draft="send_back", kept=kept)
+
+
+def _drops_a_whole_draft(session: Session) -> bool:
+    return bool(session.proposal.draft) and all(page.all_dropped for page in session.review.pages)
 
 
 async def _submit(session: Session, box: Box) -> None:

@@ -21,6 +21,7 @@ ACTIONS: dict[str, Callable[[Session], Awaitable[None] | None]] = {
     "review_reject": deciding.reject,
     "review_reject_with_reason": deciding.ask_for_reason,
     "review_rehearse": deciding.rehearse,
+    "review_include_ignored": deciding.include_ignored,
     "review_always": allowing.begin,
     "review_adjust_rules": allowing.adjust,
     "review_allow_in_conversation": partial(allowing.allow, scope="conversation"),

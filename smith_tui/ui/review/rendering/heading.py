@@ -1,9 +1,9 @@
-"""What stays at the top of a review: its title, why it asks, and the list of files."""
+"""What stays at the top of a review: its title, why it asks or what ran in its draft, and the list of files."""
 
 from rich.segment import Segment
 
 from smith_tui.model.changes import ChangeSet
-from smith_tui.model.decisions import Document, Proposal
+from smith_tui.model.decisions import Check, Document, Proposal
 from smith_tui.ui.drawing.safe import one_line
 from smith_tui.ui.drawing.wrap import shorten
 from smith_tui.ui.review.rendering import labels
@@ -12,6 +12,7 @@ from smith_tui.ui.theme.theme import Theme
 from smith_tui.workspace.limits import counted
 
 _MAX_WHY = 500
+_MAX_CHECKS = 3
 
 
 def title(proposal: Proposal, theme: Theme, focused: bool) -> list[Segment]:
@@ -43,10 +44,32 @@ def summary(session: Session, width: int, focused: bool) -> list[Segment]:
 
 
 def why(proposal: Proposal, width: int, theme: Theme) -> list[list[Segment]]:
+    if proposal.draft:
+        return [] if proposal.draft.checks is None else _checks(proposal.draft.checks, width, theme)
     if not proposal.why:
         return []
     rows = labels.paragraph(one_line(f"Why: {proposal.why[:_MAX_WHY]}"), "faint", width, theme)
     return rows if len(rows) <= 2 else [rows[0], shorten([*rows[1], Segment(" "), *rows[2]], width)]
+
+
+def _checks(checks: tuple[Check, ...], width: int, theme: Theme) -> list[list[Segment]]:
+    """The last few, and a count of the rest, so that no failure goes unsaid."""
+    if not checks:
+        return labels.paragraph("No command ran after the last change.", "warning", width, theme)
+    lead = [Segment("Ran after the last change:", theme.style("muted"))]
+    if earlier := checks[:-_MAX_CHECKS]:
+        lead.append(Segment(f" {len(earlier):,} earlier", theme.style("muted")))
+        if failed := sum(check.failed for check in earlier):
+            lead.append(Segment(f" ({failed:,} failed)", theme.style("error")))
+        lead.append(Segment(", then", theme.style("muted")))
+    rows = [shorten(lead, width)]
+    for check in checks[-_MAX_CHECKS:]:
+        style = theme.style("error" if check.failed else "success")
+        outcome = Segment(f"  {one_line(check.outcome)}", style)
+        command = [Segment(one_line(check.command[: 4 * width]), theme.style("text"))]
+        command = shorten(command, max(width - labels.cells([outcome]) - 4, 1))
+        rows.append([Segment("  ✗ " if check.failed else "  ✓ ", style), *command, outcome])
+    return rows
 
 
 def file_list(session: Session, width: int, height: int) -> dict[int, list[Segment]]:

@@ -14,21 +14,26 @@ def hints(session: Session, keymap: Keymap, focused: bool) -> list[Hint]:
         return []
     if not focused:
         choices = "finish or close" if session.proposal.landed else f"{_approving(session)} or reject"
+        choices = "land, send back or discard" if session.proposal.draft else choices
         return [("tab", f"go to the review to {choices}")]
     if session.box:
         return [("enter", session.box.verb), ("esc", "cancel"), ("ctrl+j", "new line")]
     if session.panel:
         return [("esc", "back")]
-    return [(labels[0], words) for action, words in _offered(session) if (labels := keymap.labels(action))]
+    shown = [(labels[0], words) for action, words in _offered(session) if (labels := keymap.labels(action))]
+    return [*shown[:3], ("esc", "later"), *shown[3:]] if session.proposal.draft else shown
 
 
 def _offered(session: Session) -> list[tuple[str, str]]:
     review, row, landed = session.review, session.viewer.row, session.proposal.landed
     page = review.pages[row.page]
     dropping = "keep" if row.hunk in page.dropped else "revert" if landed else "drop"
+    draft = session.proposal.draft
     choices = [
         ("review_approve", _approving(session), True),
-        ("review_reject", "close" if landed else "reject", True),
+        ("review_reject_with_reason", "send back", draft and draft.has_model),
+        ("review_reject", "close" if landed else "discard" if draft else "reject", True),
+        ("review_include_ignored", "include", row.ignored),
         ("review_rehearse", "rehearse", session.proposal.rehearsable and isinstance(review.subject, Command)),
         (
             "review_switch_view",
@@ -46,7 +51,8 @@ def _offered(session: Session) -> list[tuple[str, str]]:
         ("review_always", "always", session.rules and not review.files),
         ("review_edit", "edit", review.can_edit(row.page)),
         ("review_comment", "comment", review.files or review.pages[0].new),
-        ("review_reject_with_reason", "reject with reason", not landed),
+        ("review_reject_with_reason", "reject with reason", not landed and not draft),
+        ("review_include_ignored", "include ignored", draft and draft.ignored and not row.ignored),
         ("review_always", "always", session.rules and review.files),
         ("review_help", "more", True),
     ]
@@ -59,6 +65,8 @@ def _approving(session: Session) -> str:
     match session.proposal.subject:
         case ChangeSet() if not session.review.files:
             return "accept"
+        case ChangeSet() if session.proposal.draft:
+            return "land nothing" if all(page.all_dropped for page in session.review.pages) else "land"
         case Document():
             return "approve"
         case ChangeSet():

@@ -16,6 +16,7 @@ _DEFINITION = re.compile(
     r"(?:class|def|enum|fn|func|function|impl|interface|module|struct|trait)\b|[A-Za-z_][\w *&:<>]*\(.*[{)]\s*$"
 )
 _DEFINITION_REACH = 300
+REVISED = "● revised"
 
 
 def counts(added: int, removed: int, theme: Theme) -> list[Segment]:
@@ -30,6 +31,8 @@ def status(page: Page, landed: bool, theme: Theme) -> list[Segment]:
         segments.append(Segment("  " + " ".join(page.tags), theme.style("muted")))
     if any(role == "warning" for _, role in page.notes):
         segments.append(Segment("  ! note", theme.style("warning")))
+    if page.revised_hunks:
+        segments.append(Segment(f"  {REVISED}", theme.style("accent")))
     if page.edited:
         segments.append(Segment("  edited", theme.style("accent")))
     if page.dropped:

@@ -15,10 +15,16 @@ _LANDED_WORDS = {
     "review_drop_hunk": "Mark a hunk to revert",
     "review_drop_file": "Mark a file to revert",
 }
+_DRAFT_WORDS = {
+    "review_approve": "Land what is kept",
+    "review_reject": "Discard the draft",
+    "review_reject_with_reason": "Send it back",
+}
 
 
 def help_panel(session: Session, keymap: Keymap, width: int) -> list[list[Segment]]:
-    style, words = session.viewer.theme.style, _LANDED_WORDS if session.proposal.landed else {}
+    style, proposal = session.viewer.theme.style, session.proposal
+    words = _LANDED_WORDS if proposal.landed else _DRAFT_WORDS if proposal.draft else {}
     entries = [
         [
             Segment(f"{' '.join(names)} ".ljust(_KEY_COLUMN), style("key")),

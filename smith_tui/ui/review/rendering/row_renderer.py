@@ -104,6 +104,8 @@ class RowRenderer:
         page, theme = self._review.pages[row.page], self._theme
         if row.hunk in page.dropped:
             state = Segment(f"✗ {labels.dropped_word(self._landed)} ", theme.style("warning"))
+        elif row.hunk in page.revised_hunks:
+            state = Segment(f"{labels.REVISED} ", theme.style("accent"))
         else:
             state = Segment("✓ ", theme.style("success"))
         if row.old is None:

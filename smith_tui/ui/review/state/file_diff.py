@@ -37,6 +37,8 @@ class Page:
     """A listing without line numbers, wrapped by word."""
     is_view: bool = False
     """Its lines stand for the file's bytes, and are not what lands."""
+    sent_back: frozenset[object] | None = None
+    """The `essence` of each hunk that this file had when its draft was sent back."""
 
     @classmethod
     def listing(cls, name: str, text: str, notes: tuple[tuple[str, str], ...] = ()) -> "Page":
@@ -61,6 +63,17 @@ class Page:
     def is_verbatim(self) -> bool:
         """A carriage return in a command is part of it, so there it is not taken for a line end."""
         return self.is_listing and not self.is_prose
+
+    @cached_property
+    def revised_hunks(self) -> frozenset[int]:
+        """Those that are new since the draft was sent back."""
+        if self.sent_back is None:
+            return frozenset()
+        return frozenset(hunk for hunk in range(len(self.hunks)) if self.essence(hunk) not in self.sent_back)
+
+    def essence(self, hunk: int) -> object:
+        """What a hunk changes, wherever in the file it stands."""
+        return tuple((*self.old[a:b], None, *self.new[c:d]) for a, b, c, d in self.hunks[hunk]) or self.traits
 
     def lines(self, side: Side) -> Sequence[str]:
         return self.old if side == "old" else self.new

@@ -67,6 +67,23 @@ def proposed_files(changes: ChangeSet, folder: Path, views: Mapping[Path, tuple[
     return tuple(_with_view(file, *views[file.change.path]) if file.change.path in views else file for file in files)
 
 
+def since_sent_back(files: Sequence[ProposedFile], earlier: Sequence[ProposedFile]) -> tuple[ProposedFile, ...]:
+    """The same files, knowing which of their hunks the user has seen. Blocking."""
+    by_path = {file.change.path: file for file in earlier}
+
+    def marked(file: ProposedFile) -> ProposedFile:
+        was = by_path.get(file.change.path)
+
+        def seen(page: Page) -> Page:
+            same = page if was and was.change.after == file.change.after else None
+            source = same or (was.page if was and "binary" not in page.tags else None)
+            return replace(page, sent_back=frozenset(map(source.essence, range(len(source.hunks))) if source else ()))
+
+        return replace(file, page=seen(file.page), view=file.view and seen(file.view))
+
+    return tuple(map(marked, files))
+
+
 def _with_view(file: ProposedFile, before: str, after: str) -> ProposedFile:
     """A view in which nothing changes would hide all of the change, so it is left out."""
     if before == after:

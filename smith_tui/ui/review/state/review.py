@@ -12,7 +12,7 @@ from smith_tui.model.errors import SmithError
 from smith_tui.model.paths import at_home
 from smith_tui.ui.review.rendering.code import split_end
 from smith_tui.ui.review.state.file_diff import LineMap, Page, Side
-from smith_tui.ui.review.state.files import ProposedFile, proposed_files
+from smith_tui.ui.review.state.files import ProposedFile, proposed_files, since_sent_back
 from smith_tui.ui.review.state.retyping import for_editing, retyped
 from smith_tui.workspace.lines import split_lines
 from smith_tui.workspace.text import printable
@@ -46,6 +46,8 @@ class Review:
         match subject := proposal.subject:
             case ChangeSet():
                 files = proposed_files(subject, folder, proposal.views)
+                if proposal.draft and proposal.draft.sent_back:
+                    files = since_sent_back(files, proposed_files(proposal.draft.sent_back, folder, {}))
                 sentence = "No file would change." if proposal.output else "There are no changes."
                 nothing = Page.listing("", "", ((sentence, "text"),))
                 return cls(subject, tuple(file.view or file.page for file in files) or (nothing,), files)

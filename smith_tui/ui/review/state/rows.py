@@ -12,6 +12,7 @@ from smith_tui.ui.review.rendering.code import split_end
 from smith_tui.ui.review.state.file_diff import Hunk, Page
 from smith_tui.ui.review.state.review import WHOLE_FILE, Spot
 from smith_tui.workspace.diff import CONTEXT, Difference
+from smith_tui.workspace.limits import counted
 from smith_tui.workspace.lines import split_lines
 
 
@@ -28,6 +29,8 @@ class Row:
     text: str = ""
     role: str = ""
     in_view: bool = False
+    ignored: str = ""
+    """The ignored folder or file of a draft that this note sums up."""
 
     @property
     def spots(self) -> list[Spot]:
@@ -48,8 +51,11 @@ class _Stretch(NamedTuple):
 
 
 def preface(proposal: Proposal) -> list[Row]:
-    """What comes before the first page: warnings, and what a rehearsal printed."""
+    """What comes before the first page: warnings, a draft's ignored files, and what a rehearsal printed."""
     rows = [Row("note", 0, text=warning, role="warning") for warning in proposal.warnings]
+    for name, files in proposal.draft.ignored.items() if proposal.draft else ():
+        text = f"Ignored, so it stays behind: {name}" + f" ({counted(files, 'file')})" * (files > 1 or name[-1] == "/")
+        rows.append(Row("note", 0, text=text, role="muted", ignored=name))
     rows += [Row("note", 0, text=step, role="text") for step in proposal.steps]
     rows += [Row("blank", 0)] if rows and (proposal.output or proposal.steps) else []
     lines = [split_end(line)[0] for line in split_lines(proposal.output)]

@@ -80,6 +80,10 @@ class Session:
                 return any(file.view for file in self.review.files)
             case "rules":
                 return bool(self.rules)
+            case "ignored":
+                return bool(self.proposal.draft and self.proposal.draft.ignored)
+            case "model":
+                return not self.proposal.draft or self.proposal.draft.has_model
             case "":
                 return True
 

@@ -11,18 +11,19 @@ from smith_tui.ui.composer.shortcuts import Shortcut, actions_by_key
 class Key(Shortcut):
     effect: Literal["moves", "opens", "decides"] = "moves"
     """What "moves" can be undone, so it acts at once. The others first wait to see whether a word follows."""
-    needs: Literal["", "changes", "text", "command", "views", "rules"] = ""
+    needs: Literal["", "changes", "text", "command", "views", "rules", "ignored", "model"] = ""
     """What a review must have for the key to apply, such as files, something to edit or a rule to add."""
 
 
 REVIEW_KEYS = (
     Key("review_approve", "y", "Approve what is kept", "decides"),
     Key("review_reject", "n", "Reject", "decides"),
-    Key("review_reject_with_reason", "r", "Reject with a reason", "opens"),
+    Key("review_reject_with_reason", "r", "Reject with a reason", "opens", "model"),
     Key("review_always", "a", "Always allow", "opens", "rules"),
     Key("review_rehearse", "t", "Rehearse the command", "decides", "command"),
     Key("review_drop_hunk", "space", "Drop or keep the hunk", needs="changes"),
     Key("review_drop_file", "X", "Drop or keep the file", needs="changes"),
+    Key("review_include_ignored", "i", "Include ignored files", "decides", "ignored"),
     Key("review_edit", "e", "Edit in place", "opens", "text"),
     Key("review_edit_externally", "E", "Edit in $EDITOR", "opens", "text"),
     Key("review_comment", "c", "Comment on the line", "opens"),

@@ -126,6 +126,10 @@ class ReviewPane(Widget, can_focus=True):
         else:
             self.take_focus()
 
+    def stop_waiting(self) -> None:
+        """The review is about to be withdrawn for good, so what was typed into it is handed back at once."""
+        self._stopped = True
+
     def hints(self) -> list[Hint]:
         """Keys and what they do, most important first."""
         return hints(self._session, self._keymap, self._is_focused) if self._session else []
