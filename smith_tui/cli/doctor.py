@@ -1,4 +1,4 @@
-"""`smith doctor`: check the settings, the key, the server, the model, the terminal, rg and the sandbox."""
+"""`smith doctor`: check the settings, the key, the server, the model, the terminal, rg, the sandbox and drafts."""
 
 import asyncio
 import os
@@ -14,6 +14,8 @@ from smith_tui.assistant.provider_registry import NO_PROVIDER
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Notice
 from smith_tui.model.requests import Endpoint
+from smith_tui.plugins.drafts.diagnosis import diagnose as diagnose_drafts
+from smith_tui.plugins.drafts.options import Options as DraftOptions
 from smith_tui.plugins.sandbox import diagnose
 from smith_tui.providers.addresses import roots, shown
 from smith_tui.providers.advice import SMALL_WINDOW
@@ -43,8 +45,10 @@ def examine(paths: Paths, flags: Mapping[str, Any]) -> int:
 async def _findings(paths: Paths, flags: Mapping[str, Any]) -> AsyncIterator[Finding]:
     parts = None
     notices: list[str] = []
+    drafts: Mapping[str, Any] = {}
     try:
         loaded = load(paths, flags)
+        drafts = loaded.settings.plugin.get("drafts", {})
         parts = Parts(loaded, paths, None)
         parts.conversation.listeners.append(lambda e: notices.append(e.text) if isinstance(e, Notice) else None)
         await parts.start(None, {})
@@ -66,7 +70,7 @@ async def _findings(paths: Paths, flags: Mapping[str, Any]) -> AsyncIterator[Fin
             await parts.close()
     for notice in notices:
         yield "!", "note", notice
-    for finding in _machine(paths):
+    for finding in _machine(paths, drafts):
         yield finding
 
 
@@ -100,7 +104,7 @@ async def _provider(parts: Parts) -> AsyncIterator[Finding]:
         yield "✓", "model", f"{model.id}, {size}"
 
 
-def _machine(paths: Paths) -> Iterator[Finding]:
+def _machine(paths: Paths, drafts: Mapping[str, Any]) -> Iterator[Finding]:
     if not os.isatty(2) or os.environ.get("TERM", "dumb") == "dumb":
         yield "!", "terminal", "there is none here, so only smith -p works"
     else:
@@ -116,6 +120,7 @@ def _machine(paths: Paths) -> Iterator[Finding]:
     rg = shutil.which("rg")
     yield ("✓", "rg", rg) if rg else ("!", "rg", "not found. Search works without it, more slowly; install ripgrep.")
     yield _sandbox(paths.folder)
+    yield _drafts(paths, drafts)
     folder = next(parent for parent in (paths.data, *paths.data.parents) if parent.exists())
     if os.access(folder, os.W_OK):
         yield "✓", "storage", f"{paths.data}, {shutil.disk_usage(folder).free // 10**9} GB free"
@@ -126,3 +131,11 @@ def _machine(paths: Paths) -> Iterator[Finding]:
 def _sandbox(folder: Path) -> Finding:
     works, found = diagnose(folder)
     return "✓" if works else "!", "sandbox", found
+
+
+def _drafts(paths: Paths, settings: Mapping[str, Any]) -> Finding:
+    try:
+        works, found = diagnose_drafts(paths.folder, paths.data, DraftOptions.read(settings, "[plugin.drafts]"))
+    except SmithError as error:
+        works, found = False, str(error)
+    return "✓" if works else "!", "drafts", found

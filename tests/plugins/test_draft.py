@@ -12,10 +12,13 @@ from pathlib import Path
 import psutil
 import pytest
 
+from rig.scripted_model import ScriptedModel
 from rig.site import site
+from rig.small_disk import SmallDisk
 from rig.smith import eventually, numbered, running
 from rig.trees import plant, tree
 from smith_tui.api import Command, SmithError
+from smith_tui.plugins.drafts import changes, copy, files
 from smith_tui.plugins.drafts.confinement import Access
 from smith_tui.plugins.drafts.options import Options
 from smith_tui.plugins.drafts.store import Drafts
@@ -70,7 +73,7 @@ def namespaces(tmp_path_factory):
         pytest.skip(why)
 
 
-@pytest.fixture(params=["overlay"])
+@pytest.fixture(params=["overlay", "copy"])
 async def bench(request, namespaces):
     yield (bench := Bench(request.param))
     for draft in bench.opened:
@@ -78,6 +81,7 @@ async def bench(request, namespaces):
 
 
 overlay_only = pytest.mark.parametrize("bench", ["overlay"], indirect=True)
+copy_only = pytest.mark.parametrize("bench", ["copy"], indirect=True)
 
 
 async def run(draft, text, network=False, folder=None):
@@ -94,15 +98,15 @@ def outside(folder, text):
     return subprocess.run(["bash", "-ec", text], cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
-def repository(folder, files):
-    plant(folder, files)
+def repository(folder, content):
+    plant(folder, content)
     outside(folder, f"git init -qb main; git add .; {GIT} commit -qm first")
 
 
 def after(draft, **options):
     """What each file would hold."""
-    changes = draft.changes(**options).changes.changes
-    return {str(each.path.relative_to(draft.project)): each.after and each.after.data for each in changes}
+    found = draft.changes(**options).changes.changes
+    return {str(each.path.relative_to(draft.project)): each.after and each.after.data for each in found}
 
 
 def land(draft):
@@ -339,3 +343,200 @@ async def test_a_discarded_draft_can_be_restored_until_it_is_old_and_pending_wor
         os.utime(draft.top, (0, 0))
     store.prune(0)
     assert [each.name for each in pending.top.parent.iterdir()] == [pending.id]
+
+
+async def test_a_switch_of_branch_is_named_and_only_the_drafts_own_changes_land(bench, project):
+    repository(project, {"f": numbered(50), "other": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "sed -i s/002/draft/ f")
+    outside(project, f"git switch -qc next; sed -i s/040/next/ f; git rm -q other; {GIT} commit -qam next")
+    assert await run(draft, "git branch --show-current; ls") == "next\nf\n"
+    assert after(draft) == {"f": numbered(50).replace("002", "draft").replace("040", "next").encode()}
+    assert draft.changes().warnings == ("This draft began on main, and the project is now on next.",)
+
+
+async def test_a_draft_follows_a_project_that_moved_when_it_is_named_there(bench, project, tmp_path):
+    repository(project, {"f": "1\n", "kept": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "echo 2 > f")
+    moved = project.rename(tmp_path / "moved")
+    with pytest.raises(SmithError, match=f"has been moved or deleted. Draft {draft.id} is kept"):
+        await draft.refresh()
+    await draft.close()
+    with pytest.raises(SmithError, match=f"smith drafts show {draft.id}"):
+        bench.store(moved).find("")
+    draft = await bench.open(moved, bench.store(moved).find(draft.id))
+    assert (await run(draft, "git status -s"), after(draft)) == (" M f\n", {"f": b"2\n"})
+
+
+async def test_files_beyond_the_limits_wait_for_the_next_review(bench, project, monkeypatch):
+    monkeypatch.setattr(changes, "MAX_FILES", 2)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 2**20)
+    draft = await bench.open(project)
+    await run(draft, "touch a b c; truncate -s 2M big")
+    assert draft.changes().held_back == {"big": "it is over 1 MB", "c": changes.TOO_MUCH}
+    land(draft)
+    assert after(draft) == {"c": b""}
+
+
+async def test_a_damaged_draft_is_named_and_hides_no_other(bench, project):
+    store = bench.store(project)
+    good, damaged, newer = (store.create("title", "") for _ in range(3))
+    (damaged.top / "draft.json").write_text("{")
+    (newer.top / "draft.json").write_text('{"version": 2}')
+    store.prune(0)
+    assert [draft.id for draft in store.listing()] == [good.id]
+    assert {damaged.id: "is damaged", newer.id: "newer Smith"} == {
+        problem.split()[1]: words
+        for problem in store.problems()
+        for words in ("is damaged", "newer Smith")
+        if words in problem
+    }
+
+
+@pytest.mark.parametrize("id", ["00000a", "00000b"])
+def test_drafts_of_format_1_open(project, tmp_path, id):
+    shutil.copytree(Path(__file__).parents[1] / "formats/drafts-1", tmp_path / "drafts/project")
+    plant(project, {"f": "one\ntwo\nmine\n", "same": "s\n"})
+    draft = Drafts(tmp_path / "drafts/project", project, Options()).find(id)
+    assert (draft.title, draft.mechanism) == ("Rename it", "overlay" if id == "00000a" else "copy")
+    assert after(draft) == {"f": b"theirs\ntwo\nmine\n", "new": b"n\n"}
+
+
+FULL = """
+import asyncio, contextlib, os, pathlib, sys
+from smith_tui.api import SmithError
+from smith_tui.plugins.drafts.options import Options
+from smith_tui.plugins.drafts.store import Drafts
+
+async def attempt(step):
+    try:
+        await step
+    except SmithError as error:
+        print("No space left" in str(error))
+
+async def main():
+    store = Drafts(pathlib.Path.home() / "drafts/project", pathlib.Path.cwd(), Options(mechanism=sys.argv[1]))
+    draft, unopened = store.create("", ""), store.create("", "")
+    await draft.open()
+    (draft.folder / "f").write_text("2")
+    with contextlib.suppress(OSError):
+        (pathlib.Path.home() / "ballast").write_bytes(bytes(2**23))
+    await attempt(draft.refresh())
+    await draft.close()
+    await attempt(unopened.open())
+    (change,) = store.find(draft.id).changes().changes.changes
+    print(change.before.data, change.after.data, unopened.state)
+
+asyncio.run(main())
+"""
+
+
+def test_a_full_disk_is_named_and_the_work_can_still_be_read(bench, tmp_path):
+    with SmallDisk(tmp_path / "disk", 2) as disk:
+        smith = disk.smith(["home"])
+        smith.write({"f": "1"})
+        entering = smith.wrapper[: smith.wrapper.index("setpriv")]  # an overlay needs the right that setpriv drops
+        argv = [*entering, "env", "-C", tmp_path / "project", sys.executable, "-c", FULL, bench.mechanism]
+        done = subprocess.run(argv, env=os.environ | {"HOME": smith.env["HOME"]}, capture_output=True, text=True)
+    assert done.stdout.split() == ["True", "True", "b'1'", "b'2'", "ready"], done.stderr
+
+
+@overlay_only
+async def test_if_the_holder_is_killed_it_says_so_and_opens_again(bench, project):
+    draft = await bench.open(project)
+    await run(draft, "echo 1 > f")
+    os.kill(int(draft.folder.parts[2]), signal.SIGKILL)
+    with pytest.raises(SmithError, match=r"has ended\. Its work is kept"):
+        await draft.refresh()
+    await draft.close()
+    await bench.open(project, draft)
+    assert await run(draft, "cat f") == "1\n"
+
+
+@overlay_only
+async def test_where_no_overlay_mounts_it_is_a_copy_that_says_why_unless_one_was_asked_for(bench, smith, home):
+    plant(home, {"f": "1\n"})
+    with pytest.raises(SmithError, match="data folder is inside the project"):
+        await bench.open(home)
+    draft = await bench.open(home, mechanism=None)
+    assert (draft.mechanism, await run(draft, "cat f; find . -name draft.json")) == ("copy", "1\n")
+    assert "set XDG_DATA_HOME" in draft.notice
+    smith.project = home
+    with ScriptedModel([]) as model:
+        assert f"! drafts    copy. {draft.notice}" in smith.command(*smith.argv(model.url), "doctor").stdout
+
+
+NO_NAMESPACES = """
+import asyncio, pathlib, subprocess
+from smith_tui.api import Command
+from smith_tui.plugins.drafts.options import Options
+from smith_tui.plugins.drafts.store import Drafts
+draft = Drafts(pathlib.Path.home() / "drafts/project", pathlib.Path.cwd(), Options()).create("", "")
+asyncio.run(draft.open())
+command = draft.confine(Command("", draft.project))
+subprocess.run([*command.wrap, "sh", "-c", f"echo 2 > f; touch ~/out {draft.project}/in"], cwd=command.folder)
+print(draft.mechanism, [path.name for path in draft.changes().changes.paths], draft.notice)
+"""
+
+
+@pytest.mark.usefixtures("namespaces")
+def test_where_namespaces_are_forbidden_it_is_a_copy_under_landlock(project, home):
+    plant(project, {"f": "1\n"})
+    forbid = 'echo 0 > /proc/sys/user/max_user_namespaces && exec setpriv --bounding-set=-sys_admin "$@"'
+    argv = ["unshare", "-r", "sh", "-c", forbid, "sh", sys.executable, "-c", NO_NAMESPACES]
+    done = subprocess.run(argv, cwd=project, capture_output=True, text=True)
+    assert done.stdout.startswith("copy ['f'] A draft is a copy"), done.stderr
+    assert "sysctl user.max_user_namespaces=" in done.stdout
+    assert (list(tree(project)), (project / "f").read_text(), (home / "out").exists()) == (["f"], "1\n", False)
+
+
+async def test_without_bubblewrap_landlock_confines_it_unless_a_denied_file_would_show(
+    bench, project, home, monkeypatch
+):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name: None if name == "bwrap" else which(name))
+    plant(home, {".ssh/id": "SECRET"})
+    draft = await bench.open(project)
+    assert "SECRET" not in await run(draft, "cat ~/.ssh/id; touch in ~/out")
+    assert (after(draft), tree(project), (home / "out").exists()) == ({"in": b""}, {}, False)
+    plant(project, {".env": "SECRET"})
+    await draft.refresh()
+    assert draft.confine(Command("true", project)) is None
+    assert "cannot hide .env" in draft.why_unconfined
+
+
+@copy_only
+@pytest.mark.parametrize("clones", [False, True])
+async def test_ignored_files_come_along_if_listed_or_free_and_setup_runs_once(bench, project, monkeypatch, clones):
+    monkeypatch.setattr(files, "clone", lambda old, new: clones and os.write(new, os.read(old, 2**16)) >= 0)
+    plant(project, {".gitignore": "deps/\n*.local\n", ".worktreeinclude": "*.local\n", "deps/a": "", "sub/b.local": ""})
+    draft = await bench.open(project, setup='cp "$SMITH_PROJECT/.gitignore" "$RANDOM.local"; exit 3')
+    assert "setup command failed with exit status 3" in draft.notice
+    await draft.close()
+    await bench.open(project, draft)
+    assert len(list(draft.folder.glob("*.local"))) == 1
+    assert ((draft.folder / "sub/b.local").exists(), (draft.folder / "deps/a").exists()) == (True, clones)
+    assert (after(draft), draft.changes().ignored) == ({}, {})
+
+
+@copy_only
+async def test_a_project_too_large_to_copy_is_refused_and_nothing_is_left(bench, project, monkeypatch):
+    monkeypatch.setattr(copy, "MAX_FILES", 2)
+    monkeypatch.setattr(files, "clone", lambda *_: False)
+    plant(project, dict.fromkeys("abc", ""))
+    with pytest.raises(SmithError, match="too large for a draft that is a copy"):
+        await bench.open(project)
+    (draft,) = bench.store(project).listing()
+    assert (draft.state, processes_of(draft), (draft.top / "copy").exists(), after(draft)) == ("ready", [], False, {})
+
+
+async def test_git_works_in_a_submodule_and_leaves_the_real_one_alone(bench, project, tmp_path):
+    repository(tmp_path / "library", {"f": "1\n"})
+    repository(project, {"f": "1\n"})
+    outside(project, f"git -c protocol.file.allow=always submodule -q add ../library; {GIT} commit -qm second")
+    before = tree(project, skip=())
+    draft = await bench.open(project)
+    assert await run(draft, f"git status -s; cd library; echo 2 > f; {GIT} commit -qam inner") == "(no output)"
+    assert (after(draft), draft.changes().touched_git) == ({"library/f": b"2\n"}, True)
+    assert tree(project, skip=()) == before

@@ -14,7 +14,7 @@ _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 
 def main(rest: list[str]) -> None:
     # Unlike getcwd, this names a folder that was reached through a holder's root as it is named in there.
-    folder = os.readlink("/proc/self/cwd")
+    folder = os.readlink("/proc/self/cwd") if sys.platform == "linux" else os.getcwd()
     reserved, lock, overlays = [], "", []
     while (option := rest.pop(0)) not in ("--", "--bubblewrap"):
         first, second = rest.pop(0), rest.pop(0)

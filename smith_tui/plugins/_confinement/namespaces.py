@@ -1,5 +1,6 @@
 """Namespaces that last from one command to the next, kept open by a process that runs `holder.py`."""
 
+import errno
 import json
 import os
 import select
@@ -74,6 +75,8 @@ class Namespaces:
             try:  # Without these attributes an overlay mounts, but cannot replace a folder.
                 os.setxattr(work, "user.smith", b"")
             except OSError as error:
+                if error.errno != errno.ENOTSUP:
+                    raise
                 raise OSError(f"{layer.store} cannot hold extended attributes: {error.strerror}") from None
             layer.upper.mkdir(exist_ok=True)
             layer.upper.chmod(layer.lower.stat().st_mode | 0o700)

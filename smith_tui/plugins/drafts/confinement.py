@@ -9,19 +9,13 @@ from smith_tui.api import ToolError
 from smith_tui.plugins._confinement.bubblewrap import Bubblewrap
 from smith_tui.plugins._confinement.caches import Caches
 from smith_tui.plugins._confinement.hidden import Hidden, Rules
-from smith_tui.plugins._confinement.mechanisms import Landlock, Mechanism, choose
+from smith_tui.plugins._confinement.mechanisms import Landlock, Mechanism, Seatbelt, choose
 from smith_tui.plugins._confinement.namespaces import Namespaces
 from smith_tui.plugins._confinement.policy import policy_for
 from smith_tui.plugins._confinement.repository import outside_git_folder, repository_of
 from smith_tui.plugins._confinement.scratch import Scratch
 from smith_tui.plugins.drafts.secrets import secret_paths, secret_variables
-
-GIT_VARIABLES = {
-    # An overlay is a file system of its own, so git would not look above it for the repository.
-    "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
-    # Or `git status` would give the draft an index of its own, which misses the user's later commits.
-    "GIT_OPTIONAL_LOCKS": "0",
-}
+from smith_tui.plugins.drafts.view import View
 
 
 @dataclass(frozen=True)
@@ -55,15 +49,28 @@ class Confinement:
         except OSError as error:
             self.no_namespaces = str(error)
 
+    @property
+    def shortfall(self) -> str:
+        """Sentences on what confinement lacks here. Empty if nothing."""
+        if not self.mechanism:
+            return f"Commands cannot be confined, so they ask. {self.no_sandbox}"
+        if isinstance(self.mechanism, Seatbelt):
+            return f"{self.mechanism.shortfall} Commands have no loopback unless they ask for the network."
+        if self.namespaces:
+            return ""
+        if isinstance(self.mechanism, Landlock):
+            return "Without namespaces, commands have no loopback unless they ask for the network."
+        return "Without namespaces, a server answers only the command that started it."
+
     def close(self) -> None:
         if self.namespaces:
             self.namespaces.close()
 
-    def wrap(self, inside: Path, touched: Iterable[str], network: bool) -> tuple[str, ...]:
-        """`inside` is the draft as commands see it. Raises `ToolError` if they cannot be confined to it."""
+    def wrap(self, view: View, touched: Iterable[str], network: bool) -> tuple[str, ...]:
+        """Raises `ToolError` if commands cannot be confined to the draft."""
         if not self.mechanism:
             raise ToolError(self.no_sandbox)
-        rules = self._access.rules
+        rules, inside = self._access.rules, view.inside
         self._caches = self._caches or Caches(self.scratch.top / "caches", self.namespaces)
         hidden = secret_paths(rules.own_folders if rules else ())
         if rules and self._hidden:
@@ -79,7 +86,7 @@ class Confinement:
             policy,
             reserved=(),
             readable=(repository.top, repository.common) if repository else (self._project,),
-            variables=GIT_VARIABLES
+            variables=dict(view.variables)
             | self._caches.variables
             | dict.fromkeys(secret_variables(self._access.key_variables), ""),
             namespaces=self.namespaces,

@@ -1,6 +1,7 @@
 """A private, writable view of the project, which lasts until it is landed or discarded."""
 
 import asyncio
+import errno
 import fcntl
 import os
 import threading
@@ -17,11 +18,15 @@ from smith_tui.plugins._confinement.repository import ask_git, repository_of
 from smith_tui.plugins._confinement.scratch import Scratch, remove
 from smith_tui.plugins.drafts import files
 from smith_tui.plugins.drafts.changes import Changes
-from smith_tui.plugins.drafts.confinement import GIT_VARIABLES, Access, Confinement
+from smith_tui.plugins.drafts.confinement import Access, Confinement
+from smith_tui.plugins.drafts.copy import Copy
+from smith_tui.plugins.drafts.diagnosis import why_a_copy
 from smith_tui.plugins.drafts.ledger import Ledger
 from smith_tui.plugins.drafts.options import Mechanism, Options
 from smith_tui.plugins.drafts.overlay import Overlay
 from smith_tui.plugins.drafts.record import NAME, Saved
+from smith_tui.plugins.drafts.setup_command import run_setup
+from smith_tui.plugins.drafts.view import View
 
 _LOCK_PATIENCE = 2
 """Seconds. Another Smith holds the lock for a moment when it lists drafts, and a killed one's holder while it ends."""
@@ -42,10 +47,12 @@ class Draft:
         """Once it is open: why it is a copy or its commands cannot be confined, and what would be better."""
         self.why_unconfined = ""
         """Why `confine` last gave None."""
-        self._use()
+        self._use(saved.record.mechanism)
 
-    def _use(self) -> None:
-        self._view = Overlay(self.top, self.project, self._repository, self._saved)
+    def _use(self, mechanism: Mechanism | None) -> None:
+        """A draft that was never opened reads as an overlay with nothing in it."""
+        kind = Copy if mechanism == "copy" else Overlay
+        self._view: View = kind(self.top, self.project, self._repository, self._saved)
         self._ledger = Ledger(self.project, self._view, self._saved)
 
     @property
@@ -80,14 +87,12 @@ class Draft:
     @property
     def inside(self) -> Path:
         """The project's path as commands see it."""
-        return self.project
+        return self._view.inside
 
     @property
     def folder(self) -> Path:
         """Where Smith's own process reads and writes the open draft. Never resolve it: that leads to the project."""
-        namespaces = self._open.namespaces
-        assert namespaces
-        return namespaces.root / self.project.relative_to("/")
+        return self._view.folder(self._open.namespaces)
 
     @property
     def temporary(self) -> Path:
@@ -106,17 +111,21 @@ class Draft:
         return self._confinement
 
     async def open(self, access: Access | None = None) -> None:
-        """Take its lock, and mount it. If this fails or is cancelled, nothing is left open."""
-        opening = asyncio.ensure_future(asyncio.to_thread(self._start, access or Access()))
+        """Take its lock, and mount it, or copy the project and run `setup`. On any failure, nothing is left open."""
+        abandoned = threading.Event()
+        opening = asyncio.ensure_future(asyncio.to_thread(self._start, access or Access(), abandoned))
         try:
             await asyncio.shield(opening)
-        except asyncio.CancelledError:
+            if isinstance(self._view, Copy) and not self._view.is_prepared:
+                await self._prepare(self._view)
+        except BaseException:
+            abandoned.set()
             with suppress(SmithError):
                 await opening
             await self.close()
             raise
 
-    def _start(self, access: Access) -> None:
+    def _start(self, access: Access, abandoned: threading.Event) -> None:
         with self._using, self._explained("opened"):
             if self._confinement:
                 return
@@ -125,27 +134,59 @@ class Draft:
             if self._lock is None:
                 raise self._in_use()
             try:
-                self._saved.reload()
-                self._confinement = Confinement(
-                    Scratch(self.top, self.top / "private"), self.project, access, [self._lock]
-                )
+                self._reload()
+                self._confine(access)
                 if self._saved.record.mechanism:
                     self._ledger.note()
-                self._note_head()
-                self._mount()
-                self._ledger.follow(self.folder)
-                self._saved.save()
+                    self._mount()
+                else:
+                    self._begin(access, abandoned)
+                self._refresh()
             except BaseException:
                 self._release()
                 raise
-            if self._open.no_sandbox:
-                self.notice = f"{self.notice} Commands cannot be confined, so they ask. {self._open.no_sandbox}".strip()
+            self.notice = f"{self.notice} {self._open.shortfall}".strip()
+
+    def _confine(self, access: Access) -> None:
+        assert self._lock is not None
+        if self._confinement:
+            self._confinement.close()
+        self._confinement = Confinement(Scratch(self.top, self.top / "private"), self.project, access, [self._lock])
+        self.notice = ""
+
+    def _begin(self, access: Access, abandoned: threading.Event) -> None:
+        """Choose the mechanism by trying."""
+        self._note_head()
+        if self._options.mechanism != "copy":
+            self._use("overlay")
+            try:
+                self._mount()
+            except OSError as error:
+                if self._options.mechanism or error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                if self._open.namespaces:
+                    self._confine(access)  # one of its overlays may have been mounted
+                self.notice = why_a_copy(str(error))
+            else:
+                self._saved.record.mechanism = "overlay"
+                return
+        self._use("copy")
+        assert isinstance(self._view, Copy)
+        self._view.fill(abandoned)
+        self._saved.record.mechanism = "copy"
 
     def _mount(self) -> None:
-        if not self._open.namespaces:
-            raise OSError(self._open.no_namespaces)
-        self._view.mount(self._open.namespaces, durable=True)
-        self._saved.record.mechanism = "overlay"
+        if isinstance(self._view, Overlay):
+            if not self._open.namespaces:
+                raise OSError(self._open.no_namespaces)
+            self._view.mount(self._open.namespaces, self._saved.durable)
+
+    async def _prepare(self, copy: Copy) -> None:
+        if text := self._options.setup:
+            failure = await run_setup(text, self.enter(), self.folder, self.project, self.top / "setup.log")
+            self.notice = f"{self.notice} {failure}".strip()
+        with self._explained("opened"):
+            copy.mark_prepared()
 
     async def refresh(self) -> None:
         """Have the user's saves show in it. Call it before each call."""
@@ -155,12 +196,11 @@ class Draft:
         with self._using, self._explained("brought up to date"):
             self._check_project()
             namespaces, record = self._open.namespaces, self._saved.record
-            self._ledger.note()
+            _, is_ignored = self._ledger.note()
             self._saved.save()
             if self._note_head() and record.git_stamp and not record.touched_git:
                 self._view.reset_git(namespaces)
-            assert namespaces
-            self._view.refresh(namespaces)
+            self._view.refresh(namespaces, is_ignored)
             self._ledger.follow(self.folder)
             self._saved.save()
 
@@ -192,7 +232,7 @@ class Draft:
         """The command, to run in the draft and nowhere else. None if that cannot be: see `why_unconfined`."""
         with self._using:
             try:
-                wrap = self._open.wrap(self.inside, self._saved.record.bases, network or self._options.network)
+                wrap = self._open.wrap(self._view, self._saved.record.bases, network or self._options.network)
             except (ToolError, OSError) as error:
                 self.why_unconfined = str(error)
                 return None
@@ -205,10 +245,9 @@ class Draft:
 
     def enter(self) -> Sequence[str]:
         """A prefix that runs a program in the draft, with the real network and home. Start it at `place_of`."""
-        namespaces = self._open.namespaces
-        assert namespaces
-        variables = (word for pair in GIT_VARIABLES.items() for word in ("--set", *pair))
-        return *LAUNCH, *variables, *namespaces.entering(), "--"
+        namespaces = self._open.namespaces if isinstance(self._view, Overlay) else None
+        variables = (word for pair in self._view.variables.items() for word in ("--set", *pair))
+        return *LAUNCH, *variables, *(namespaces.entering() if namespaces else ()), "--"
 
     def note_changes(self, by_tool: Iterable[str] = ()) -> None:
         """Keep the base of each newly changed file. `by_tool` are paths that are reviewed even if they are ignored."""
@@ -242,7 +281,7 @@ class Draft:
             self._saved.save()
             if self._confinement:
                 self._refresh()
-            if self._saved.record.git_stamp and not self._ledger.changes((), write=True):
+            if self._saved.record.touched_git and not self._ledger.changes((), write=True):
                 self._view.reset_git(self._confinement.namespaces if self._confinement else None)
                 self._ledger.note()
 
@@ -274,7 +313,7 @@ class Draft:
         before = self._saved.record.mechanism
         self._saved.reload()
         if before != self._saved.record.mechanism:
-            self._use()
+            self._use(self._saved.record.mechanism)
 
     def _branch(self) -> str:
         with suppress(OSError):

@@ -1,5 +1,6 @@
 """Read and copy files under a folder without following links, which a command may have put in a folder's place."""
 
+import ctypes
 import errno
 import fcntl
 import os
@@ -18,7 +19,8 @@ MAX_FILE_BYTES = 64 * 2**20
 PARTIAL = ".smith-partial"
 """The name of a file while it is being copied."""
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
-_FICLONE = 0x40049409
+_FICLONE, _CLONE_NOFOLLOW = 0x40049409, 1
+_MACOS = ctypes.CDLL(None) if sys.platform == "darwin" else None
 _FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
 
 
@@ -83,21 +85,31 @@ def entries(top: Path, folder: str) -> dict[str, os.DirEntry[str]]:
         return {folder + entry.name + "/" * entry.is_dir(follow_symlinks=False): entry for entry in listing}
 
 
-def walk(top: Path, folder: str, skip: Callable[[str], bool]) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """All under `folder`, less what `skip` rules out. Folders that cannot be read count as empty."""
+def walk(
+    top: Path, folder: str, skip: Callable[[str], bool], unreadable: set[str] | None = None
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """All under `folder`, less what `skip` rules out. Folders that cannot be read are added to `unreadable`."""
     pending = [folder]
     while pending:
-        with suppress(OSError):
-            for path, entry in entries(top, pending.pop()).items():
-                if not skip(path):
-                    yield path, entry
-                    if path.endswith("/"):
-                        pending.append(path)
+        try:
+            found = entries(top, folder := pending.pop())
+        except OSError as error:
+            if unreadable is not None and error.errno not in _ABSENT:
+                unreadable.add(folder)
+            continue
+        for path, entry in found.items():
+            if not skip(path):
+                yield path, entry
+                if path.endswith("/"):
+                    pending.append(path)
 
 
-def mirror(source: Path, target: Path, path: str) -> None:
-    """Make a path under `target` what it is under `source`, in one step. A folder is made or removed only if empty."""
-    found = status(source, path)
+def mirror(source: Path, target: Path, path: str) -> bool:
+    """Make a path under `target` what it is under `source`, in one step, and tell whether that took no room.
+
+    A folder is made without its files, and removed only if it is empty.
+    """
+    found, cloned = status(source, path), False
     if found and stat.S_ISDIR(found.st_mode):
         with _parent(target, path, make=True) as (folder, name):
             with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
@@ -108,10 +120,15 @@ def mirror(source: Path, target: Path, path: str) -> None:
         with _parent(source, path) as (origin, name), _parent(target, path, make=True) as (folder, _):
             with suppress(FileNotFoundError):
                 os.unlink(PARTIAL, dir_fd=folder)
-            _copy(origin, name, folder, found)
-            with suppress(FileNotFoundError, NotADirectoryError):
-                os.rmdir(name, dir_fd=folder)
-            os.replace(PARTIAL, name, src_dir_fd=folder, dst_dir_fd=folder)
+            try:
+                cloned = _copy(origin, name, folder, found)
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    os.rmdir(name, dir_fd=folder)
+                os.replace(PARTIAL, name, src_dir_fd=folder, dst_dir_fd=folder)
+            except OSError:
+                with suppress(OSError):
+                    os.unlink(PARTIAL, dir_fd=folder)
+                raise
     else:
         if status(target, path) and not is_folder(target, path):
             with _parent(target, path) as (folder, name):
@@ -120,6 +137,7 @@ def mirror(source: Path, target: Path, path: str) -> None:
             if not is_folder(source, each):
                 with suppress(OSError), _parent(target, each) as (folder, name):
                     os.rmdir(name, dir_fd=folder)
+    return cloned
 
 
 def clone(source: int, target: int) -> bool:
@@ -129,19 +147,22 @@ def clone(source: int, target: int) -> bool:
     return False
 
 
-def _copy(origin: int, name: str, folder: int, found: os.stat_result) -> None:
+def _copy(origin: int, name: str, folder: int, found: os.stat_result) -> bool:
     if stat.S_ISLNK(found.st_mode):
         os.symlink(os.readlink(name, dir_fd=origin), PARTIAL, dir_fd=folder)
-        return
+        return False
+    if _MACOS and not _MACOS.clonefileat(origin, os.fsencode(name), folder, PARTIAL.encode(), _CLONE_NOFOLLOW):
+        return True
     with (
         open(name, "rb", opener=partial(_open, origin)) as old,
         open(PARTIAL, "xb", opener=partial(_open, folder)) as new,
     ):
-        if not clone(old.fileno(), new.fileno()):
+        if not (cloned := clone(old.fileno(), new.fileno())):
             shutil.copyfileobj(old, new)
             new.flush()
         os.fchmod(new.fileno(), stat.S_IMODE(found.st_mode))
         os.utime(new.fileno(), ns=(found.st_atime_ns, found.st_mtime_ns))
+    return cloned
 
 
 def _open(folder: int, name: str, flags: int) -> int:

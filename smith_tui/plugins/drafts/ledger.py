@@ -7,16 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from smith_tui.api import FileState, ignore_test
+from smith_tui.api import FileState
 from smith_tui.plugins._confinement.repository import ask_git, is_changed
 from smith_tui.plugins.drafts import files
 from smith_tui.plugins.drafts.changes import Changes, merged
 from smith_tui.plugins.drafts.files import State
 from smith_tui.plugins.drafts.record import Saved
-from smith_tui.plugins.drafts.view import Scan, Skip, View
-
-CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/")
-"""These count as ignored, whatever git says."""
+from smith_tui.plugins.drafts.view import Scan, Skip, View, ignored_by
 
 
 class Ledger:
@@ -33,22 +30,12 @@ class Ledger:
         record = self._saved.record
         named = [path for path in by_tool if not {"", "..", ".git", ".smith"}.intersection(path.split("/"))]
         record.by_tool = sorted({*record.by_tool, *named})
-        scan = self._view.scan(is_ignored := self.ignore_test())
+        scan = self._view.scan(is_ignored := ignored_by(self._project, self._view.read))
         scan.files.update(record.by_tool, self._tracked_in(scan.ignored))
         for path in sorted(scan.files - record.bases.keys()):
             self._saved.set_base(path, self._base_of(path), write)
         self._note_git()
         return scan, is_ignored
-
-    def ignore_test(self) -> Skip:
-        """By the draft's own .gitignore files."""
-
-        def rules_in(folder: str) -> bytes:
-            found = self._view.read(f"{folder}.gitignore")
-            return found.data if isinstance(found, FileState) and not found.is_link else b""
-
-        test = ignore_test(self._project, rules_in)
-        return lambda path: any(f"/{name}" in f"/{path}" for name in CACHES) or test(path)
 
     def changes(self, include: Collection[str], write: bool) -> Changes:
         scan, is_ignored = self.note(write=write)

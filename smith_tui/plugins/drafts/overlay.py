@@ -22,6 +22,17 @@ class Overlay:
         self._upper = top / "files" / "upper"
         self._refreshed = top / "refreshed"
         """Its time is when the overlay last showed the project afresh, by the clock that stamps files."""
+        self.inside = project
+        self.variables = {
+            # An overlay is a file system of its own, so git would not look above it for the repository.
+            "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
+            # Or each `git status` would copy the index into the draft.
+            "GIT_OPTIONAL_LOCKS": "0",
+        }
+
+    def folder(self, namespaces: Namespaces | None) -> Path:
+        assert namespaces
+        return namespaces.root / self._project.relative_to("/")
 
     def mount(self, namespaces: Namespaces, durable: bool) -> None:
         """Raises `OSError`."""
@@ -32,7 +43,8 @@ class Overlay:
         self._refreshed.touch()
         namespaces.mount(Layer(self._project, self._upper.parent, self._project, durable), *self._git_layers())
 
-    def refresh(self, namespaces: Namespaces) -> None:
+    def refresh(self, namespaces: Namespaces | None, is_ignored: Skip) -> None:
+        assert namespaces
         self._refreshed.touch()
         namespaces.refresh()
 

@@ -34,6 +34,8 @@ class Record(BaseModel):
     discarded: float | None = None
     mechanism: Mechanism | None = None
     """Set when it is first opened."""
+    copy_path: str = ""
+    """Where the project is under `copy/`, with that mechanism."""
     branch: str = ""
     """What the project's HEAD named then."""
     commit: str = ""
@@ -53,8 +55,9 @@ class Record(BaseModel):
 class Saved:
     """What could not be written, as on a full disk, stays in memory and is written by the next `save`."""
 
-    def __init__(self, top: Path, record: Record | None = None) -> None:
-        self._top = top
+    def __init__(self, top: Path, record: Record | None = None, durable: bool = True) -> None:
+        """One that is not `durable` need not outlast a power cut."""
+        self._top, self.durable = top, durable
         self._unwritten: dict[str, bytes] = {}
         self.record = record or self._load()
         self._written = None if record else self.record.model_dump()
@@ -90,7 +93,7 @@ class Saved:
         """Raises `OSError`."""
         self._write_bases()
         if (now := self.record.model_dump()) != self._written:
-            write_whole(self._top / NAME, json.dumps(now).encode())
+            write_whole(self._top / NAME, json.dumps(now).encode(), self.durable)
             self._written = now
 
     def _write_bases(self) -> None:

@@ -1,13 +1,36 @@
 """What a draft needs of a mechanism. Paths are from the project, and a folder's ends in a slash."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
+from smith_tui.api import FileState, ignore_test
+from smith_tui.plugins._confinement.namespaces import Namespaces
 from smith_tui.plugins.drafts.files import PARTIAL, State
 
 Skip = Callable[[str], bool]
+CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/")
+"""These count as ignored, whatever git says."""
+_IN_CACHE = re.compile(f"(?:^|/)(?:{'|'.join(map(re.escape, CACHES))})")
+
+
+def ignored_by(project: Path, read: Callable[[str], State]) -> Skip:
+    """A test of what is ignored, going by the .gitignore files that `read` gives."""
+
+    @cache
+    def rules_in(folder: str) -> bytes:
+        found = read(f"{folder}.gitignore")
+        return found.data if isinstance(found, FileState) and not found.is_link else b""
+
+    def ignores_itself(folder: str) -> bool:
+        """As a virtual environment does."""
+        return [line for line in rules_in(folder).splitlines() if line and not line.startswith(b"#")] == [b"*"]
+
+    test = ignore_test(project, rules_in)
+    return lambda path: bool(_IN_CACHE.search(path)) or test(path) or (path.endswith("/") and ignores_itself(path))
 
 
 @dataclass
@@ -37,7 +60,21 @@ class Scan:
 
 
 class View(Protocol):
-    """All of it works while the draft is closed."""
+    """Only `folder` and `refresh` need the draft to be open. Methods block, and raise `OSError`."""
+
+    @property
+    def inside(self) -> Path: ...
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        """What git needs in its environment to work in it."""
+
+    def folder(self, namespaces: Namespaces | None) -> Path: ...
+
+    def refresh(self, namespaces: Namespaces | None, is_ignored: Skip) -> None: ...
+
+    def reset_git(self, namespaces: Namespaces | None) -> None:
+        """Have the draft's repository be the project's again."""
 
     def scan(self, is_ignored: Skip) -> Scan: ...
 
