@@ -109,6 +109,8 @@ class Calls:
 
     async def _plan(self, job: ToolJob, pending: Sequence[FileChange] = (), seen: Mapping[str, str] = {}) -> Action:
         assert job.tool
+        if job.context.workspace.project != self.gate.paths.folder:
+            raise ToolError(f"The working folder is now {self.gate.paths.folder}, so this was not run. Call it again.")
         job.show("running")
         workspace = job.context.workspace
         if workspace.draft:

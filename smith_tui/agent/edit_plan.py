@@ -14,7 +14,8 @@ from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FileState
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.events import Landed
 from smith_tui.model.paths import shorten
-from smith_tui.workspace.folders import needed_folders
+from smith_tui.workspace.commit import commit
+from smith_tui.workspace.folders import needed_folders, with_real_folders
 
 Stack = dict[ToolJob, ChangeSet]
 """Changes planned on top of each other, in order."""
@@ -57,6 +58,10 @@ class EditPlan(Plan):
 
     def describe(self, changes: ChangeSet, files: tuple[FileRecord, ...]) -> Landed | None:
         return landed_by(list(self._stack)[-1], "edit", files, needed_folders(changes))
+
+    async def write(self, changes: ChangeSet, landed: Landed, journals: Path) -> Landed:
+        await asyncio.to_thread(commit, changes, journals)
+        return await asyncio.to_thread(with_real_folders, landed)
 
     async def report(self, decision: Decision, committed: ChangeSet, landed: Landed | None) -> None:
         await asyncio.to_thread(self._settle, decision, committed)

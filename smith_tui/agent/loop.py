@@ -196,9 +196,7 @@ class Agent:
             raise
 
     def _system(self) -> str:
-        return "\n\n".join(
-            [self.prompt.text(self.context.workspace.folder), *self.calls.plugins.prompts(self.model.dialect)]
-        )
+        return "\n\n".join([self.prompt.text(), *self.calls.plugins.prompts(self.model.dialect)])
 
     def _specs(self) -> tuple[ToolSpec, ...]:
         return tuple(offer.tool._spec for offer in self.offers.values() if offer.listed)

@@ -72,7 +72,14 @@ class NestedAgents:
 
         conversation = main.conversation if embedded else Conversation()
         chosen = replace(self.find_model(model), dialect=main.model.dialect) if model else main.model
-        agent = Agent(conversation, main.calls, chosen, context, SystemPrompt((*main.prompt.sections, system)), wants)
+        agent = Agent(
+            conversation,
+            main.calls,
+            chosen,
+            context,
+            SystemPrompt(main.prompt.folder if embedded else context.workspace.folder, (*main.prompt.sections, system)),
+            wants,
+        )
         agent.choose_workspace = main.choose_workspace if embedded and not folder else None
         answer = ""
 

@@ -29,11 +29,13 @@ Working folder: {folder} ({system})"""
 
 @frozen
 class SystemPrompt:
+    folder: Path
+    """Where the agent began. It is told of a move in a message, so that the prompt stays the same."""
     sections: tuple[str, ...] = ()
     """What follows Smith's own words."""
 
-    def text(self, folder: Path) -> str:
-        return "\n\n".join([_PROMPT.format(folder=folder, system=platform.system()), *filter(None, self.sections)])
+    def text(self) -> str:
+        return "\n\n".join([_PROMPT.format(folder=self.folder, system=platform.system()), *filter(None, self.sections)])
 
 
 def system_prompt(paths: Paths, why_withheld: Callable[[Path], str], warn: Callable[[str], None]) -> SystemPrompt:
@@ -49,7 +51,7 @@ def system_prompt(paths: Paths, why_withheld: Callable[[Path], str], warn: Calla
             continue
         if text:
             sections.append(f"# Instructions from {path}\n\n{text}")
-    return SystemPrompt(tuple(sections))
+    return SystemPrompt(paths.folder, tuple(sections))
 
 
 def _instruction_files(paths: Paths) -> Iterator[Path]:

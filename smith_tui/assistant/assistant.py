@@ -3,20 +3,23 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from smith_tui.agent.nested_agents import PROGRAM
 from smith_tui.assistant.commands import table
 from smith_tui.assistant.commands.setup import set_up
+from smith_tui.assistant.mentions import compose
 from smith_tui.assistant.parts import Parts
 from smith_tui.assistant.view import View
-from smith_tui.conversation.archive import Opened
+from smith_tui.conversation.archive import Opened, open_wanted
 from smith_tui.conversation.redaction import redacted
 from smith_tui.model.decisions import Frontend, Mode
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import DraftStatus, Entry, Event, Saved
 from smith_tui.model.messages import Origin
+from smith_tui.model.slash import split_command
 from smith_tui.model.state import Publish
 from smith_tui.plugin_host.plugin_api import Smith
 from smith_tui.settings.load import Loaded, load
@@ -30,6 +33,22 @@ class Assistant:
         """Without a `frontend`, whatever would ask is refused."""
         self._parts = Parts(loaded, paths, frontend)
 
+    def another(self, frontend: Frontend, mode: Mode | None = None) -> "Assistant":
+        """One for a further conversation, with this one's model and, unless another is given, its mode."""
+        parts, model = self._parts, self._parts.agent.model
+        settings = replace(parts.registry.settings, mode=mode or parts.mode)
+        other = Assistant(replace(parts.loaded, settings=settings, warnings=()), parts.paths, frontend)
+        other._parts.inherited_model = model
+        return other
+
+    async def open_saved(self, conversation: str) -> Opened:
+        """For `start`."""
+        return await asyncio.to_thread(open_wanted, self._parts.paths, conversation)
+
+    async def pending_drafts(self) -> list[tuple[str, str, tuple[str, ...]]]:
+        """The conversation, title and files of each of the project's drafts that waits for a decision."""
+        return await self._parts.pending_drafts()
+
     def subscribe(self, on_event: Callable[[Event], None], on_state: Publish | None = None) -> None:
         self._parts.conversation.listeners.append(on_event)
         self._parts.state_listeners += filter(None, [on_state])
@@ -37,7 +56,8 @@ class Assistant:
     async def start(self, opened: Opened | None = None, plugins: Mapping[str, Callable[[Smith], None]] = {}) -> None:
         """`opened` is a saved conversation to continue. Raises SmithError if Smith cannot go on."""
         await self._parts.start(opened, plugins)
-        self._parts.gate.history.start()
+        if self._parts.mode != "draft":  # In a draft, no command needs the copy of the project.
+            self._parts.gate.history.start()
 
     async def settled(self) -> None:
         """Wait for what plugins start in the background."""
@@ -50,7 +70,18 @@ class Assistant:
 
     async def submit(self, text: str, images: Sequence[Path] = (), piped: str = "", view: View | None = None) -> None:
         """A line as the user typed it. Smith's own slash commands and `!` need a `view`. Raises SmithError."""
-        await table.dispatch(self._parts, view, text, images, piped)
+        parts, (name, arguments) = self._parts, split_command(text) if text.startswith("/") else ("", "")
+        if view and text.startswith("!"):
+            if command := text.removeprefix("!").removeprefix("!").strip():
+                table.run_users_command(parts, command, private=text.startswith("!!"))
+        elif view and name and table.is_own(parts, name):
+            await table.run(parts, view, name, arguments)
+        elif plugin := next((each for each in reversed(parts.plugins.active) if name in each.commands), None):
+            parts.work.run_concurrently(parts.plugins.command(plugin, plugin.commands[name], arguments))
+            await asyncio.sleep(0)  # a command that is done at once is done before the next line
+        else:
+            text = parts.templates[name].fill(arguments) if name in parts.templates else text
+            parts.agent.send(await compose(parts.gate, parts.agent.context.workspace, text, parts.warn, images, piped))
 
     async def set_up(self, view: View) -> None:
         """Have the user choose a provider, if there is none yet."""
@@ -93,6 +124,15 @@ class Assistant:
     def draft(self) -> DraftStatus | None:
         """The conversation's draft, if that holds changes. After `close`, the one that stays pending."""
         return self._parts.drafting.status or self._parts.left_draft
+
+    @property
+    def working(self) -> bool:
+        """Whether a turn or a background process runs."""
+        return self._parts.agent.busy or bool(self._parts.processes.running)
+
+    @property
+    def mode(self) -> Mode:
+        return self._parts.mode
 
     @property
     def conversation_id(self) -> str:

@@ -16,7 +16,7 @@ from smith_tui.gate import feedback
 from smith_tui.gate.draft_plan import DraftPlan
 from smith_tui.gate.timeline import uninterrupted
 from smith_tui.model.changes import ChangeSet, FileChange
-from smith_tui.model.decisions import Decision, DraftFacts
+from smith_tui.model.decisions import Decision, DraftFacts, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import (
     Compacted,
@@ -47,6 +47,9 @@ class DraftSource(Protocol):
 
     async def resume(self, id: str, conversation: str) -> StoredDraft | None:
         """That draft or another of that conversation, open. None if neither is pending."""
+
+    async def pending(self) -> list[tuple[str, str, tuple[str, ...]]]:
+        """The conversation, title and files of each draft that waits for a decision."""
 
     def briefing(self, mechanism: str) -> str:
         """What the model must know to work in it."""
@@ -159,11 +162,25 @@ class Drafting:
 
     def reopen(self) -> bool:
         """Open the review of a pending draft. False if there is none."""
-        if self.status:
-            self._agent.require_rest()
+        if self.draft and self.status and self._agent.busy:
+            self._work.run_concurrently(self._look(self.draft))
+        elif self.status:
             self._wants_review = True
             self._work.run_concurrently(self.finish())
         return bool(self.status)
+
+    async def _look(self, draft: OpenDraft) -> None:
+        """During a turn nothing lands. Hunks can be taken out of the draft, and comments steer the turn."""
+        shown = (await asyncio.to_thread(draft.stored.changes)).changes
+        decision = await self._gate.reviews.ask(Proposal(shown, title="The draft so far", landed=True))
+        kept = decision.approved.changes if isinstance(decision.approved, ChangeSet) else ()
+        if (reverted := ChangeSet.chain([*shown.reversed().changes, *kept])).changes:
+            await self._gate.in_draft.write(draft, reverted, "")
+            hides = self._gate.permissions.hides
+            did = "reverted or rewrote part of your draft"
+            self._conversation.emit(Told(feedback.on_restoring(did, reverted, (), draft.project, hides)))
+        if remarks := feedback.on_remarks(decision, draft.project):
+            self._agent.send(UserSaid(UserMessage(remarks.replace("The user's comments:", "My comments:", 1))))
 
     def after_users_command(self) -> None:
         """An open review shows what it changed, and that it ran."""

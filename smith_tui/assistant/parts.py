@@ -5,6 +5,7 @@ import importlib
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NoReturn
 
 from smith_tui.agent import context, tool_rules
@@ -45,13 +46,13 @@ from smith_tui.model.events import (
     TurnEnded,
 )
 from smith_tui.model.messages import Origin
-from smith_tui.model.state import BusyChanged, ModeChanged, ModelChanged, Publish, StateChange
+from smith_tui.model.state import BusyChanged, FolderChanged, ModeChanged, ModelChanged, Publish, StateChange
 from smith_tui.model.summaries import pending_draft
 from smith_tui.permissions.permissions import Permissions
 from smith_tui.plugin_host import loading
 from smith_tui.plugin_host.plugin_api import Host, Smith
 from smith_tui.providers.presets import PRESETS
-from smith_tui.settings.load import Loaded
+from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.paths import Paths
 from smith_tui.workspace import commit
 from smith_tui.workspace.workspace import Workspace
@@ -66,7 +67,7 @@ class Parts:
         self.settings = settings = loaded.settings
         self.trusted = loaded.trusted
         self.paths = paths
-        self._warnings = loaded.warnings
+        self.loaded = loaded
         self.conversation = Conversation(Log.new(paths.conversations, paths.folder))
         self.conversation.listeners.append(self._hear)
         self.state_listeners: list[Publish] = []
@@ -77,13 +78,13 @@ class Parts:
         """As the user sees it. The permissions may follow a moment later."""
         self.has_chosen_auto = settings.mode == "auto"
         self.gate = Gate(self.permissions, history_of(settings, paths), paths, self.conversation, frontend)
-        self.restorer = Restorer(self.gate, self.conversation, paths.folder)
+        self.restorer = Restorer(self.gate, self.conversation)
         self.agent = Agent(
             self.conversation,
             Calls(self.gate, self.plugins),
             Model(_Nobody(), Origin("", "", "")),
             CallContext(Workspace(paths.folder, paths.folder)),
-            SystemPrompt(),
+            SystemPrompt(paths.folder),
             wants=lambda name: settings.tools is None or name in settings.tools,
             on_rest=self._rest,
             on_busy=self._busy,
@@ -94,15 +95,16 @@ class Parts:
         self.left_draft: DraftStatus | None = None
         self._draft_mode: DraftSource | None = None
         self.user_shell = UserShell(self.conversation, self.gate)
+        self.inherited_model: Model | None = None
         self.templates: dict[str, Template] = {}
         self.processes = Processes(self.gate.timeline, paths.output, self.publish)
         nested = NestedAgents(self.agent, self.find_model, self.drafting.finish)
-        self._host = Host(self.agent, nested, self.processes, self.trusted, self._require, self.publish)
+        self._host = Host(self.agent, nested, self.processes, self.trusted, self._require, self.publish, self._move_to)
         self._starting: list[asyncio.Task[None]] = []
         self._mode_timer: asyncio.TimerHandle | None = None
 
     async def start(self, opened: archive.Opened | None, extra: Mapping[str, Callable[[Smith], None]]) -> None:
-        notes = list(self._warnings)
+        notes = list(self.loaded.warnings)
 
         def read() -> list[loading.Found]:
             notes.extend(commit.recover(self.paths.journals))
@@ -118,7 +120,12 @@ class Parts:
         for plugin in (core, *given, *found):
             if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it
                 await self._load(plugin)
-        await self.use(self._earlier_model() or self.registry.first_choice() or self.agent.model)
+        await self.use(
+            self._same_as(self.inherited_model)
+            or self._earlier_model()
+            or self.registry.first_choice()
+            or self.agent.model
+        )
         self._check_tools()
         await self._resume_draft()
         self._starting.append(asyncio.create_task(self._check_rules(list(self._starting))))
@@ -190,6 +197,8 @@ class Parts:
             job = Job(call, self.conversation, self.agent.context)
             job.settle(replace(job.answer, text=context.INTERRUPTED), "stopped")
             job.end()
+        for note in opened.notes:
+            self.conversation.emit(Notice(note))
         for warning in opened.warnings:
             self.warn(warning)
 
@@ -219,6 +228,22 @@ class Parts:
 
     async def _workspace(self) -> Workspace:
         return await self.drafting.workspace()
+
+    async def pending_drafts(self) -> list[tuple[str, str, tuple[str, ...]]]:
+        """The conversation, title and files of each that this project has stored."""
+        return await (await self._draft_source()).pending() if self.paths.plugin_data("drafts").is_dir() else []
+
+    async def _move_to(self, folder: Path) -> None:
+        if self.drafting.draft:
+            raise SmithError("A conversation cannot move while it is in a draft.")
+        paths = replace(self.paths, folder=folder.resolve())
+        denials = (await asyncio.to_thread(load, paths, {})).denials
+        await self.gate.timeline.move_to(history_of(self.settings, paths))
+        self.permissions.move_to(paths, denials)
+        self.paths = self.gate.paths = paths
+        self._draft_mode = None
+        self.agent.context = replace(self.agent.context, workspace=Workspace(paths.folder, paths.folder))
+        self.publish(FolderChanged(paths.folder))
 
     def _rest(self) -> None:
         self.publish(BusyChanged(in_turn=False))
@@ -259,6 +284,14 @@ class Parts:
             await self.plugins.invoke(plugin, setup, smith)
         if not plugin.problem:
             self._starting += [asyncio.create_task(self.plugins.invoke(plugin, start)) for start in plugin.starters]
+
+    def _same_as(self, model: Model | None) -> Model | None:
+        """With a connection of its own, which lasts when the other assistant closes."""
+        return (
+            replace(model, provider=self.registry.connect(model.origin.provider))
+            if model and model.origin.provider
+            else None
+        )
 
     def _earlier_model(self) -> Model | None:
         """A resumed conversation goes on with its model, unless a setting or a flag names one."""

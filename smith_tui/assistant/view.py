@@ -3,7 +3,9 @@
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
+from smith_tui.conversation.archive import Opened
 from smith_tui.model.choices import Choice, Choices, Picked
+from smith_tui.model.decisions import Mode
 
 T = TypeVar("T")
 
@@ -39,6 +41,12 @@ class View(Protocol):
 
     def offer(self, text: str) -> None:
         """Put it into the composer, if that is empty."""
+
+    async def open_another(self, opened: Opened | None = None, prompt: str = "", mode: Mode | None = None) -> None:
+        """A conversation beside this one. With a `prompt` it works in the background, and otherwise it is shown."""
+
+    def go_to(self, conversation: str) -> bool:
+        """Show a conversation, if it is open."""
 
     async def run_screen_command(self, name: str, arguments: str) -> None:
         """One that is about the screen itself, such as `theme`."""

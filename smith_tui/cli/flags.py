@@ -56,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     add("-c", "--continue", dest="latest", action="store_true", help="continue the latest conversation here")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="resume a conversation, by id or name, or pick one")
     add("--demo", action="store_true", help="take a scripted tour in a temporary project")
+    add("--worktree", metavar="NAME", help="work in a git worktree of this name, on a branch of its own")
     add("--provider", metavar="NAME", help=f"{', '.join(PROVIDERS)}, or one from your settings")
     add("--model", metavar="ID", help="the model's id")
     add("--base-url", metavar="URL", help="the server, with or without /v1")

@@ -10,7 +10,7 @@ from smith_tui.model.errors import SmithError
 from smith_tui.model.summaries import pending_draft
 from smith_tui.settings.load import load
 from smith_tui.settings.paths import Paths
-from smith_tui.ui.drawing.safe import visible
+from smith_tui.ui.drawing.safe import one_line, visible
 from smith_tui.ui.launch import Launch
 
 if TYPE_CHECKING:
@@ -24,11 +24,13 @@ def run_app(paths: Paths, flags: Mapping[str, Any], prompt: str, resume: str | N
     while (app := _show(launch)).return_value == "tour":
         if status := run_tour(flags):
             return status
-    assistant = app.view.assistant
-    if assistant and assistant.title and app.return_code != 129:  # after a hang-up nobody reads it
-        print(f"To continue this conversation: smith -r {assistant.conversation_id}")
-        if draft := assistant.draft:
-            print(visible(pending_draft(draft.id, draft.mechanism, draft.files)))
+    for assistant in app.assistants if app.return_code != 129 else ():  # after a hang-up nobody reads it
+        if assistant.title and (assistant is app.view.assistant or assistant.draft or assistant in app.stopped):
+            which = "this conversation" if len(app.assistants) == 1 else f"“{one_line(assistant.title[:60])}”"
+            stopped = ", which was stopped" * (assistant in app.stopped and len(app.assistants) > 1)
+            print(f"To continue {which}{stopped}: smith -r {assistant.conversation_id}")
+            if draft := assistant.draft:
+                print(visible(pending_draft(draft.id, draft.mechanism, draft.files)))
     return app.return_code or 0
 
 

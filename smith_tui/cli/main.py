@@ -48,6 +48,10 @@ def _run(flags: argparse.Namespace) -> int:
         paths = Paths.of(Path.cwd())
     except FileNotFoundError:
         raise SmithError("The working folder no longer exists. Change to another one.") from None
+    if flags.worktree is not None:
+        from smith_tui.cli.worktree import enter_worktree
+
+        paths = enter_worktree(paths, flags.worktree)
     if flags.debug:
         from smith_tui.cli.debug import start_log
 

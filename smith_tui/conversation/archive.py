@@ -24,6 +24,8 @@ class Listing:
     name: str
     said: tuple[str, ...]
     """The user's messages."""
+    folder: str = ""
+    """Where it began. A repository's worktrees share one list."""
 
     @property
     def title(self) -> str:
@@ -35,6 +37,7 @@ class Opened:
     log: Log
     entries: Sequence[Entry] = ()
     warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def listings(paths: Paths) -> Iterator[Listing]:
@@ -48,7 +51,7 @@ def listings(paths: Paths) -> Iterator[Listing]:
 def find(paths: Paths, wanted: str) -> Path:
     """By id, part of one, or name. An empty `wanted` finds the latest."""
     if not wanted:
-        if latest := next(listings(paths), None):
+        if latest := next((each for each in listings(paths) if each.folder in ("", str(paths.folder))), None):
             return latest.path
         raise SmithError(f"There is no conversation to continue in {paths.folder}.")
     found = [path for _, path in _newest_first(paths) if wanted in path.stem]
@@ -113,14 +116,16 @@ def _newest_first(paths: Paths) -> list[tuple[float, Path]]:
 
 def _skim(path: Path, modified: float) -> Listing | None:
     """Parses only the few lines that matter, which the log's fixed order of keys gives away."""
-    name, said, room = "", [], _MOST_SEARCHED
+    name, folder, said, room = "", "", [], _MOST_SEARCHED
     with path.open("rb") as file:
         for line in file:
             head = line[:120]
             with contextlib.suppress(ValueError, LookupError, TypeError):
-                if b'"event":{"type":"named"' in head:
+                if head.startswith(b'{"format"'):
+                    folder = str(json.loads(line)["folder"])
+                elif b'"event":{"type":"named"' in head:
                     name = str(json.loads(line)["event"]["name"])
                 elif room > 0 and b'"event":{"type":"user"' in head:
                     said.append(str(json.loads(line)["event"]["message"]["text"])[:2000])
                     room -= len(said[-1])
-    return Listing(path, modified, name, tuple(said)) if said else None
+    return Listing(path, modified, name, tuple(said), folder) if said else None

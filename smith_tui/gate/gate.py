@@ -60,7 +60,6 @@ class Gate:
         frontend: Frontend | None,
     ) -> None:
         self.permissions = permissions
-        self.history = history
         self.timeline = Timeline(history, conversation, permissions)
         self.reviews = ReviewQueue(frontend, conversation, permissions)
         self.in_draft = InDraft(conversation, permissions)
@@ -68,6 +67,10 @@ class Gate:
         self._conversation = conversation
         self.views: dict[str, Callable[[bytes], str]] = {}
         """By suffix: ways to make a file readable in a review."""
+
+    @property
+    def history(self) -> History:
+        return self.timeline.history
 
     def rule_on(self, subject: Subject, job: Job) -> Ruling:
         """Raises Refused rather than return a ruling that leads nowhere."""
@@ -202,7 +205,7 @@ class Gate:
                     proposal = replace(proposal, views=await asyncio.to_thread(self._views_of, shown))
                     watched = _outside_draft(plan, shown.reversed() if proposal.landed else shown)
                     decision = await self.reviews.ask_watching(proposal, watched)
-                comments = tuple(dict.fromkeys((*comments, *map(self._without_secrets, decision.comments))))
+                comments = tuple(dict.fromkeys((*comments, *decision.comments)))
                 decision, changes = replace(decision, comments=comments), _to_commit(shown, decision, proposal.landed)
                 public = _outside_draft(plan, changes)
                 records = await asyncio.to_thread(records_of, public)
@@ -220,9 +223,6 @@ class Gate:
                 if tries >= _UNASKED_TRIES:
                     raise ToolError(f"{self._names(stale)} keeps changing on disk, so nothing was written.") from None
         return Decision(None)
-
-    def _without_secrets(self, comment: Comment) -> Comment:
-        return replace(comment, quote="") if comment.path and self.permissions.hides(comment.path) else comment
 
     def _views_of(self, changes: ChangeSet) -> dict[Path, tuple[str, str]]:
         views: dict[Path, tuple[str, str]] = {}

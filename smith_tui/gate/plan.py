@@ -1,6 +1,5 @@
 """Changes on their way through the gate: what is proposed, how it is written, and who is told the outcome."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +9,6 @@ from smith_tui.gate.job import Job
 from smith_tui.model.changes import ChangeSet, FileRecord, FolderRecord
 from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.events import Landed
-from smith_tui.workspace.commit import commit
-from smith_tui.workspace.folders import with_real_folders
 
 
 class Plan(ABC):
@@ -28,10 +25,9 @@ class Plan(ABC):
     def describe(self, changes: ChangeSet, files: tuple[FileRecord, ...]) -> Landed | None:
         """The record of the approved changes. None if nothing is to be done. Blocking."""
 
+    @abstractmethod
     async def write(self, changes: ChangeSet, landed: Landed, journals: Path) -> Landed:
         """Returns the record of what was really done."""
-        await asyncio.to_thread(commit, changes, journals)
-        return await asyncio.to_thread(with_real_folders, landed)
 
     @abstractmethod
     async def report(self, decision: Decision, committed: ChangeSet, landed: Landed | None) -> None:

@@ -39,7 +39,10 @@ _RESTLESS_AFTER = 3
 class Restorer:
     gate: Gate
     conversation: Conversation
-    folder: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.gate.paths.folder
 
     async def undo(self) -> Decision:
         return await self._land(partial(undo.plan_undo, self.conversation.entries, self.gate.history), "Undo", "undo")

@@ -38,7 +38,9 @@ class ReviewQueue:
                 self._permissions.grant(decision.grant)
             except SmithError as error:
                 self._conversation.emit(Notice(f"The rule was not kept. {error}", "warning"))
-        return decision
+        hides = self._permissions.hides  # A comment goes to the model, and must not quote a denied file to it.
+        comments = (replace(one, quote="") if one.path and hides(one.path) else one for one in decision.comments)
+        return replace(decision, comments=tuple(comments))
 
     async def ask_watching(self, proposal: Proposal, on_disk: ChangeSet) -> Decision:
         """Raises Stale, and withdraws the proposal, if one of its files changes first."""

@@ -129,6 +129,17 @@ class Timeline:
             history.recovered(conversation.id)
             history.ledger.close()
 
+    async def move_to(self, history: History) -> None:
+        """Follow another folder from now on."""
+        async with self._in_order:
+            if self._is_watching:
+                await self._look_in_order()
+            self.history.clear_checkpoint()
+            self.history.ledger.close()
+            self.history.close()
+            self.history, self._background = history, []
+        self.follow_descendants()
+
     async def close(self) -> None:
         async with self._in_order:
             if self._beat:

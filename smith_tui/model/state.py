@@ -1,6 +1,7 @@
 """What a front end shows beside the conversation. These events are not saved, and plugins do not see them."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from smith_tui.model.decisions import Mode
 from smith_tui.model.frozen import frozen
@@ -21,6 +22,11 @@ class ModelChanged:
     window: int | None
     tokens: int
     usages: Sequence[Usage]
+
+
+@frozen
+class FolderChanged:
+    folder: Path
 
 
 @frozen
@@ -45,5 +51,5 @@ class PanelChanged:
     lines: Sequence[str]
 
 
-StateChange = ModeChanged | ModelChanged | BusyChanged | StatusChanged | PanelChanged
+StateChange = ModeChanged | ModelChanged | FolderChanged | BusyChanged | StatusChanged | PanelChanged
 Publish = Callable[[StateChange], None]

@@ -13,7 +13,7 @@ from smith_tui.model.decisions import Grant, Mode, Read, Scope, Subject
 from smith_tui.model.events import RulesChanged
 from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import at_home, shorten
-from smith_tui.model.rules import Rule
+from smith_tui.model.rules import Rule, parse_rule
 from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.settings import allowed
 from smith_tui.settings.paths import Paths
@@ -120,6 +120,12 @@ class Permissions:
         if verdict.kind != "allow" and path.is_relative_to(extent) and not target.is_relative_to(extent):
             return f"It is a link out of the project. The allow rule read({at_home(target)}) would let it through."
         return ""
+
+    def move_to(self, paths: Paths, denials: Sequence[Rule]) -> None:
+        """What was denied in the folder that is left stays denied there."""
+        left = [replace(parse_rule(text), folder=str(self.project)) for text in self._settings.deny]
+        self._denials = tuple(dict.fromkeys([*self._denials, *left, *denials]))
+        self._paths, self.project = paths, paths.folder
 
     def grant(self, grant: Grant) -> None:
         if grant.scope == "project":

@@ -46,6 +46,7 @@ class Host:
     trusted: bool
     require: Callable[[str], Awaitable[None]]
     publish: Publish
+    move_to: Callable[[Path], Awaitable[None]]
 
 
 class Smith:
@@ -234,6 +235,10 @@ class Smith:
 
     def on_close(self, close: Callable[[], Eventually[None]]) -> None:
         self._plugin.closers.append(close)
+
+    async def move_to(self, folder: Path) -> None:
+        """Make another checkout the project, under the same settings and rules. Not while a command runs."""
+        await self._host.move_to(folder)
 
     def send(self, text: str) -> None:
         """Send a message as the user would: it starts a turn, or steers the running one."""

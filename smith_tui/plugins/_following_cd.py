@@ -19,12 +19,14 @@ _REPORT = "trap '{ builtin pwd -P >&219; } 2>/dev/null' EXIT; "
 
 class Follower:
     def __init__(self, smith: Smith) -> None:
-        self._smith, self._folder = smith, smith.folder
+        self._smith, self._project, self._folder = smith, smith.folder, smith.folder
         smith.on_event(self._hear)
 
     def next_folder(self, files: FileView) -> Path:
         if self._smith.nested:
             return files.folder
+        if self._project != self._smith.folder:
+            self._project = self._folder = self._smith.folder
         if self._folder != files.folder and not files.on_disk(self._folder).is_dir():
             gone, self._folder = self._folder, files.folder
             raise ToolError(f"The shell's folder, {gone}, is gone, so nothing was run. It is now {files.folder}.")

@@ -45,10 +45,10 @@ class Client:
         if notice := self._warn_of_window(request.model):
             yield notice
         for attempt in itertools.count(1):
-            post, draft = self._post(request), PartialReply()
+            post, partial = self._post(request), PartialReply()
             body = post.encode()
             try:
-                async with contextlib.aclosing(self._attempt(post, body, draft)) as deltas:
+                async with contextlib.aclosing(self._attempt(post, body, partial)) as deltas:
                     async for delta in deltas:
                         yield delta
                 break
@@ -57,7 +57,7 @@ class Client:
             yield retrying
             await asyncio.sleep(retrying.delay)
         earlier_ids = (message.call_id for message in request.messages if isinstance(message, ToolResult))
-        reply = draft.message(self._origin(request), earlier_ids)
+        reply = partial.message(self._origin(request), earlier_ids)
         if reply.stop == "length" and not reply.parts and reply.usage.output <= 1:
             raise self._error(Failure("had no room left in the context for a reply", "overflow"))
         if not vendor_of(self.endpoint):
@@ -98,13 +98,13 @@ class Client:
             else:
                 yield message_conversion.without_images(message) if text_only else message
 
-    async def _attempt(self, post: Post, body: bytes, draft: PartialReply) -> AsyncGenerator[Delta]:
+    async def _attempt(self, post: Post, body: bytes, partial: PartialReply) -> AsyncGenerator[Delta]:
         try:
             async with asyncio.timeout(self._idle_timeout):
                 response = await self._connection.send(post.route, body, post.headers)
         except TimeoutError:
             raise stalled(self._idle_timeout) from None
-        reading = read_reply(response, self._wire.reader(draft), draft, self._idle_timeout)
+        reading = read_reply(response, self._wire.reader(partial), partial, self._idle_timeout)
         async with contextlib.aclosing(response), contextlib.aclosing(reading) as deltas:
             async for delta in deltas:
                 yield delta

@@ -1,4 +1,4 @@
-"""Reading one response into a draft, however it ends."""
+"""Reading one response into a partial reply, however it ends."""
 
 import asyncio
 import contextlib
@@ -28,16 +28,16 @@ def stalled(idle_timeout: float) -> Failure:
 
 
 async def read_reply(
-    response: httpx.Response, reader: Reader, draft: PartialReply, idle_timeout: float
+    response: httpx.Response, reader: Reader, partial: PartialReply, idle_timeout: float
 ) -> AsyncGenerator[Delta]:
-    """Yield the deltas. On return the draft is a whole reply; anything less raises `Failure`."""
+    """Yield the deltas. On return the partial is a whole reply; anything less raises `Failure`."""
     try:
         if _SSE not in response.headers.get("content-type", ""):
             async with asyncio.timeout(idle_timeout):
                 body = await read_text(response)
             if not body.lstrip().startswith(("data:", "event:", ":")):
-                _read_whole(body, reader, draft)
-                for delta in draft.deltas():
+                _read_whole(body, reader, partial)
+                for delta in partial.deltas():
                     yield delta
                 return
             response = httpx.Response(200, headers={"content-type": _SSE}, text=body + "\n\n")
@@ -51,26 +51,26 @@ async def read_reply(
                     event = await anext(events, None)
                 if event is None:
                     break
-                if draft.closed:
+                if partial.closed:
                     continue
-                before = (draft.progress, draft.stop)
-                _read_event(event, reader, draft)
-                for delta in draft.deltas():
+                before = (partial.progress, partial.stop)
+                _read_event(event, reader, partial)
+                for delta in partial.deltas():
                     yield delta
-                if draft.closed:
+                if partial.closed:
                     deadline = clock() + WAIT_FOR_CLOSE
-                elif (draft.progress, draft.stop) != before:
-                    deadline = clock() + (WAIT_FOR_USAGE if draft.stop else idle_timeout)
+                elif (partial.progress, partial.stop) != before:
+                    deadline = clock() + (WAIT_FOR_USAGE if partial.stop else idle_timeout)
     except TimeoutError:
-        if draft.stop is None and not draft.closed:
+        if partial.stop is None and not partial.closed:
             raise stalled(idle_timeout) from None
     except NETWORK_ERRORS:
         pass  # what counts is whether the reply was whole by then
-    if draft.stop is None:
+    if partial.stop is None:
         raise cut_short()
 
 
-def _read_event(event: ServerSentEvent, reader: Reader, draft: PartialReply) -> None:
+def _read_event(event: ServerSentEvent, reader: Reader, partial: PartialReply) -> None:
     source = event.data.strip()
     if source.startswith("{"):
         data = parse(source)
@@ -81,12 +81,12 @@ def _read_event(event: ServerSentEvent, reader: Reader, draft: PartialReply) -> 
             raise reported(data)
         reader.event(data)
     elif source == "[DONE]":
-        draft.closed = True
+        partial.closed = True
     elif event.event == "error":
         raise reported({"message": source})
 
 
-def _read_whole(body: str, reader: Reader, draft: PartialReply) -> None:
+def _read_whole(body: str, reader: Reader, partial: PartialReply) -> None:
     """Some servers ignore the wish for a stream, and some send errors with status 200."""
     if not body.strip():
         raise cut_short()
@@ -96,5 +96,5 @@ def _read_whole(body: str, reader: Reader, draft: PartialReply) -> None:
             if answer.get("error"):
                 raise reported(answer)
             reader.whole(answer)
-    if draft.stop is None:
+    if partial.stop is None:
         raise not_an_api(body)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs.unix import Unix
@@ -37,12 +38,12 @@ class Paths:
 
     @property
     def conversations(self) -> Path:
-        return self.data / "conversations" / self._project_name
+        return self._of_repository(self.data / "conversations")
 
     @property
     def project_state(self) -> Path:
         """Trust, "always allow" rules and prompt history."""
-        return self.state / "projects" / self._project_name
+        return self._of_repository(self.state / "projects")
 
     @property
     def history(self) -> Path:
@@ -60,9 +61,23 @@ class Paths:
         return self.data / "output"
 
     def plugin_data(self, plugin: str) -> Path:
-        return self.data / "plugins" / plugin / self._project_name
+        return self.data / "plugins" / plugin / _name_of(self.folder)
 
-    @property
-    def _project_name(self) -> str:
-        readable = re.sub(r"[^A-Za-z0-9._-]+", "-", self.folder.name)[:40]
-        return f"{readable}-{hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:12]}"
+    def _of_repository(self, parent: Path) -> Path:
+        """A linked worktree shares its main checkout's folder, unless an earlier release gave it one of its own."""
+        own, top = parent / _name_of(self.folder), self.repository
+        with suppress(OSError, ValueError):
+            git = (top / (top / ".git").read_text().removeprefix("gitdir:").strip()).resolve()
+            # The repository must name this folder too, or any download could claim another project's trust.
+            if (
+                git.parent.name == "worktrees"
+                and (git / (git / "gitdir").read_text().strip()).resolve() == top / ".git"
+            ):
+                main = git.parents[2] if git.parents[1].name == ".git" else git.parents[1]
+                return own if own.exists() else parent / _name_of(main / self.folder.relative_to(top))
+        return own
+
+
+def _name_of(folder: Path) -> str:
+    readable = re.sub(r"[^A-Za-z0-9._-]+", "-", folder.name)[:40]
+    return f"{readable}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}"

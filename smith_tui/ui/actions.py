@@ -6,6 +6,9 @@ from textual.events import Key
 
 from smith_tui.ui.conversation_view import ConversationView, Line
 from smith_tui.ui.keys import TWICE_SECONDS
+from smith_tui.workspace.limits import counted
+
+_QUIT_SECONDS = 6.0
 
 
 def press(view: ConversationView, event: Key) -> bool:
@@ -36,7 +39,7 @@ def perform(view: ConversationView, action: str) -> None:
         case "interrupt":
             _interrupt(view)
         case "quit":
-            view.app.exit()
+            quit_app(view)
         case "suspend":
             view.app.action_suspend_process()
         case "stop":
@@ -45,6 +48,20 @@ def perform(view: ConversationView, action: str) -> None:
             view.assistant.next_mode()
         case "search_chat" | "palette":
             view.inbox.put_nowait(Line("/search" if action == "search_chat" else "/palette"))
+
+
+def quit_app(view: ConversationView) -> None:
+    """While another conversation works, it takes a second request."""
+    before, view.keymap.quit_at = view.keymap.quit_at, time.monotonic()
+    if (working := _working_elsewhere(view)) and view.keymap.quit_at - before > _QUIT_SECONDS:
+        view.hint_line.flash(f"{working} Quit again to stop and leave; drafts are kept.", _QUIT_SECONDS)
+    else:
+        view.app.exit()
+
+
+def _working_elsewhere(view: ConversationView) -> str:
+    count = sum(other.standing == "working" for other in view.screen.query(ConversationView) if other is not view)
+    return f"{counted(count, 'other conversation')} still {'works' if count == 1 else 'work'}." * bool(count)
 
 
 def _interrupt(view: ConversationView) -> None:
@@ -58,4 +75,7 @@ def _interrupt(view: ConversationView) -> None:
         view.app.exit()
     else:
         view.keymap.interrupted_at = time.monotonic()
-        view.hint_line.flash(f"Press it again to quit.{' Esc stops the turn.' * view.busy}", TWICE_SECONDS)
+        view.hint_line.flash(
+            f"Press it again to quit.{' Esc stops the turn.' * view.busy} {_working_elsewhere(view)}".strip(),
+            TWICE_SECONDS,
+        )

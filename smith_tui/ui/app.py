@@ -1,4 +1,4 @@
-"""The app: the terminal, the theme, and the conversation on the screen."""
+"""The app: the terminal, the theme, and the conversations."""
 
 import asyncio
 from typing import TYPE_CHECKING, Any, Literal
@@ -34,9 +34,16 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
         settings = launch.loaded.settings
         self.themes = ThemeSelection(self, launch.paths.config, settings.theme)
         super().__init__(self.themes.first(), driver_class=driver_class(settings.kitty_keyboard))
-        self.view = ConversationView(launch.paths, settings)
+        self.views = [ConversationView(launch.paths, settings)]
         self._launch = launch
-        self._assistants: list[Assistant] = []
+        self.assistants: list[Assistant] = []
+        self.stopped: list[Assistant] = []
+        """Those that were working when the app ended."""
+
+    @property
+    def view(self) -> ConversationView:
+        """The one on the screen."""
+        return next((view for view in self.views if view.display), self.views[0])
 
     def compose(self) -> ComposeResult:
         yield self.view
@@ -44,7 +51,7 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
     def on_mount(self) -> None:
         # From Python 3.12, Textual makes tasks start at once. The agent and plugins must behave as they do under -p.
         asyncio.get_running_loop().set_task_factory(None)
-        self.call_after_refresh(lambda: self.run_worker(self._serve()))
+        self.call_after_refresh(lambda: self.run_worker(self._start()))
 
     def on_resize(self, event: ui.Resize) -> None:
         self.set_class(event.size.width < _NARROW, "-narrow")
@@ -57,10 +64,15 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
             event.prevent_default()
 
     def on_conversation_view_changed(self) -> None:
-        view = self.view
+        view, others = self.view, [each.standing for each in self.views if each is not self.view]
+        working = others.count("working")
+        waiting = len(others) - working - others.count("idle")
+        counts = [f"{number} {word}" for number, word in ((waiting, "waiting"), (working, "working")) if number]
+        view.status_line.status.elsewhere = f"/drafts: {', '.join(counts)}" * bool(counts), bool(waiting)
+        view.status_line.repaint()
         state = "◆ waiting for you · " if view.is_reviewing else "● working · " if view.activity.activity.doing else ""
         if view.assistant:
-            attention.set_title(self, f"{state}Smith · {view.paths.folder.name}")
+            attention.set_title(self, f"{f'({waiting}) ' * bool(waiting)}{state}Smith · {view.paths.folder.name}")
 
     def on_conversation_view_alert(self, alert: ConversationView.Alert) -> None:
         if self.view.settings.notify:
@@ -72,9 +84,10 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
 
     async def close(self) -> None:
         """Call once the app has ended."""
-        await asyncio.gather(*(assistant.close() for assistant in self._assistants))
+        self.stopped = [assistant for assistant in self.assistants if assistant.working]
+        await asyncio.gather(*(assistant.close() for assistant in self.assistants))
 
-    async def _serve(self) -> None:
+    async def _start(self) -> None:
         try:
             opened = None
             if self._launch.resume is not None:
@@ -83,9 +96,9 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
 
                 opened = await show_saved(self.view, self._launch.resume)
             await asyncio.to_thread(__import__, "smith_tui.ui.starting")
-            from smith_tui.ui.starting import serve
+            from smith_tui.ui.starting import start
 
-            await serve(self.view, self._launch, self.themes, opened, self._assistants)
+            await start(self.views, self.assistants, self._launch, self.themes, opened)
         except SmithError as error:
             self.failure = error
             self.exit()

@@ -1,7 +1,9 @@
 """One conversation on the screen: its chat, review, composer and bars."""
 
 import asyncio
+import time
 from collections.abc import Coroutine, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +13,6 @@ from textual.containers import Container, Vertical
 from textual.message import Message
 
 from smith_tui.model import events, state
-from smith_tui.model.decisions import Decision, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.settings.paths import Paths
 from smith_tui.settings.schema import Settings
@@ -25,6 +26,7 @@ from smith_tui.ui.keys import Keymap
 
 if TYPE_CHECKING:
     from smith_tui.assistant.assistant import Assistant
+    from smith_tui.assistant.view import View
     from smith_tui.ui.review.widgets.pane import ReviewPane
     from smith_tui.ui.search_line import SearchLine
 
@@ -78,6 +80,11 @@ class ConversationView(Vertical):
         self.one_dialog = asyncio.Lock()
         self._panes = Container(self.chat, id="panes")
         self._was_blank = True
+        self._on_screen = asyncio.Event()
+        self._on_screen.set()
+        self._questions = 0
+        self._ended_unseen = False
+        self.standing_since = time.monotonic()
         self._loading_reviews = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
@@ -86,6 +93,51 @@ class ConversationView(Vertical):
     @property
     def busy(self) -> bool:
         return bool(self.assistant and self.assistant.busy)
+
+    @property
+    def standing(self) -> str:
+        """What it needs of the user, in a word or two."""
+        assistant = self.assistant
+        if assistant and assistant.draft and not self.activity.activity.doing:
+            return "ready"
+        if self.is_reviewing or self._questions:
+            return "needs an answer"
+        return "working" if self.busy else "finished" if self._ended_unseen else "idle"
+
+    def attach(self, assistant: "Assistant") -> None:
+        self.assistant = assistant
+        self._changed()
+
+    async def serve(self, view: "View", first: Line | None) -> None:
+        """Pass on what the user sends, in order, until the app ends."""
+        assert self.assistant
+        while True:
+            line, first = first or await self.inbox.get(), None
+            self.chat.follow()
+            await self.reporting(self.assistant.submit(*line, view))
+
+    def set_on_screen(self, shown: bool) -> None:
+        self.display = self.visible = shown  # What is not visible cannot take the focus.
+        if not shown:
+            self._on_screen.clear()
+            return
+        self._on_screen.set()
+        self._ended_unseen = False
+        self.screen.set_focus(self.composer)
+        self.composer.last_key_at = time.monotonic()  # A second Enter or `y` must not answer its review.
+        if self.reviews:
+            self.reviews.arrived()
+        self._changed()
+
+    async def until_on_screen(self) -> None:
+        """Meanwhile it counts as waiting for an answer."""
+        self._questions += 1
+        self._changed()
+        try:
+            await self._on_screen.wait()
+        finally:
+            self._questions -= 1
+            self._changed()
 
     # From the assistant
 
@@ -104,6 +156,7 @@ class ConversationView(Vertical):
             case events.UserSaid(steers=False):
                 self._changed()
             case events.TurnEnded(outcome) if outcome != "stopped":
+                self._ended_unseen = not self.display
                 self.post_message(self.Alert("The turn ended." if outcome == "done" else "The turn failed."))
 
     def show_state(self, change: state.StateChange) -> None:
@@ -116,6 +169,11 @@ class ConversationView(Vertical):
             case state.ModelChanged():
                 status.model, status.thinking, status.window = change.model, change.thinking, change.window
                 status.tokens, status.usages, status.branch = change.tokens, change.usages, git_branch(status.folder)
+            case state.FolderChanged():
+                self.paths, status.folder = replace(self.paths, folder=change.folder), change.folder
+                status.branch = git_branch(change.folder)
+                self.chat.move_to(change.folder)
+                self.composer.move_to(change.folder)
             case state.StatusChanged():
                 status.items[change.plugin] = change.text
             case state.PanelChanged():
@@ -125,14 +183,6 @@ class ConversationView(Vertical):
                     self.activity.begin("")
                 self._changed()
         self.status_line.repaint()
-
-    async def review(self, proposal: Proposal) -> Decision:
-        pane = await self.review_pane()
-        self._make_room_for_review(True)
-        try:
-            return await pane.review(proposal)
-        finally:
-            self._make_room_for_review(False)
 
     async def review_pane(self) -> "ReviewPane":
         """It is loaded when first wanted, since neither typing nor the first request needs it."""
@@ -213,7 +263,7 @@ class ConversationView(Vertical):
 
         self.run_worker(edit())
 
-    def _make_room_for_review(self, reviewing: bool) -> None:
+    def make_room_for_review(self, reviewing: bool) -> None:
         self.is_reviewing = reviewing
         if self.is_attached and self.app.is_running:
             self._panes.set_class(reviewing, "reviewing")
@@ -223,6 +273,7 @@ class ConversationView(Vertical):
                 self.post_message(self.Alert("A review waits for you."))
 
     def _changed(self) -> None:
+        self.standing_since = time.monotonic()
         self.hint_line.repaint()
         self.post_message(self.Changed())
 

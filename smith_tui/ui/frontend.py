@@ -5,10 +5,12 @@ import textwrap
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from smith_tui.conversation.archive import Opened
 from smith_tui.model.choices import Choice, Choices, Picked
-from smith_tui.model.decisions import Decision, Frontend, Proposal
+from smith_tui.model.decisions import Decision, Frontend, Mode, Proposal
+from smith_tui.ui.actions import quit_app
 from smith_tui.ui.commands import palette, sharing, themes
 from smith_tui.ui.conversation_view import ConversationView
 from smith_tui.ui.dialogs.picker import Picker
@@ -23,12 +25,27 @@ _LONG = 68
 """An option of more characters may be cut in the list, so it is also shown whole."""
 
 
+class Conversations(Protocol):
+    async def open_another(
+        self, beside: ConversationView, opened: Opened | None, prompt: str, mode: Mode | None
+    ) -> None: ...
+
+    def go_to(self, conversation: str) -> bool: ...
+
+    async def overview(self, here: ConversationView) -> None: ...
+
+
 class ScreenFrontend(Frontend):
-    def __init__(self, view: ConversationView, themes: ThemeSelection) -> None:
-        self._view, self._themes = view, themes
+    def __init__(self, view: ConversationView, themes: ThemeSelection, conversations: Conversations) -> None:
+        self._view, self._themes, self._conversations = view, themes, conversations
 
     async def review(self, proposal: Proposal) -> Decision:
-        return await self._view.review(proposal)
+        pane = await self._view.review_pane()
+        self._view.make_room_for_review(True)
+        try:
+            return await pane.review(proposal)
+        finally:
+            self._view.make_room_for_review(False)
 
     async def choose(self, question: str, options: Sequence[str], many: bool, other: bool) -> list[str]:
         await self._pause_in_typing()
@@ -67,6 +84,12 @@ class ScreenFrontend(Frontend):
         if text and self._view.composer.is_blank():
             self._view.composer.take(text)
 
+    async def open_another(self, opened: Opened | None = None, prompt: str = "", mode: Mode | None = None) -> None:
+        await self._conversations.open_another(self._view, opened, prompt, mode)
+
+    def go_to(self, conversation: str) -> bool:
+        return self._conversations.go_to(conversation)
+
     async def run_screen_command(self, name: str, arguments: str) -> None:
         view, assistant = self._view, self._view.assistant
         assert assistant
@@ -78,19 +101,24 @@ class ScreenFrontend(Frontend):
             case "search":
                 view.search_line = view.search_line or SearchLine(view.chat, view.composer, view.hint_line)
                 await view.search_line.open(arguments)
+            case "drafts":
+                await self._conversations.overview(view)
             case "copy":
                 await sharing.copy(view, arguments)
             case "export":
                 await sharing.export(assistant, view, arguments)
             case "theme":
                 await themes.theme(self._themes, view, arguments)
-            case "quit" | "exit" | "tour":
-                view.app.exit("tour" if name == "tour" else None)
+            case "quit" | "exit":
+                quit_app(view)
+            case "tour":
+                view.app.exit("tour")
 
     async def _pause_in_typing(self) -> None:
         """Keys meant for a message must not answer the question."""
-        composer = self._view.composer
+        view, composer = self._view, self._view.composer
+        if view.busy:
+            view.post_message(ConversationView.Alert("A question waits for you."))
+        await view.until_on_screen()
         while not composer.is_blank() and (wait := composer.last_key_at + _QUIET - time.monotonic()) > 0:
             await asyncio.sleep(wait)
-        if self._view.busy:
-            self._view.post_message(ConversationView.Alert("A question waits for you."))

@@ -26,7 +26,7 @@ TWICE_SECONDS = 2.0
 class Keymap:
     def __init__(self, rebound: Mapping[str, str]) -> None:
         self.actions = actions_by_key(APP_KEYS, rebound)
-        self.interrupted_at = -TWICE_SECONDS
+        self.interrupted_at = self.quit_at = float("-inf")
 
     def hint(self, action: str, words: str) -> Hints:
         key = next((key for key, bound in self.actions.items() if bound == action), "")

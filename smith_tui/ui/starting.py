@@ -10,7 +10,6 @@ from smith_tui.assistant.assistant import Assistant
 from smith_tui.conversation.archive import Opened
 from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SettingsError, did_you_mean
-from smith_tui.model.state import ModeChanged
 from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.trust import ProjectFile, Untrusted, trust
 from smith_tui.ui.chat.preload import preload
@@ -18,6 +17,7 @@ from smith_tui.ui.commands.palette import all_shortcuts
 from smith_tui.ui.conversation_view import ConversationView, Line
 from smith_tui.ui.frontend import ScreenFrontend
 from smith_tui.ui.launch import Launch
+from smith_tui.ui.open_conversations import OpenConversations
 from smith_tui.ui.theme.selection import ThemeSelection
 
 _REQUEST_FIRST = 0.15
@@ -29,25 +29,28 @@ _WELCOME = (
 )
 
 
-async def serve(
-    view: ConversationView, launch: Launch, themes: ThemeSelection, opened: Opened | None, to_close: list[Assistant]
+async def start(
+    views: list[ConversationView],
+    assistants: list[Assistant],
+    launch: Launch,
+    themes: ThemeSelection,
+    opened: Opened | None,
 ) -> None:
-    """Runs until the app ends. Raises SmithError if Smith cannot start."""
+    """Raises SmithError if Smith cannot start."""
+    view = views[0]
     _check_keys(launch.loaded)
-    loaded, notes = await _settle_trust(view, launch)
+    conversations = OpenConversations(views, assistants, themes)
+    frontend = ScreenFrontend(view, themes, conversations)
+    loaded, notes = await _settle_trust(view, frontend, launch)
     if loaded.settings.theme != launch.loaded.settings.theme:
         themes.choose(loaded.settings.theme)
-    frontend = ScreenFrontend(view, themes)
-    assistant = Assistant(loaded, launch.paths, frontend)
-    to_close.append(assistant)
-    assistant.subscribe(view.show_event, view.show_state)
     view.settings = loaded.settings
-    view.show_state(ModeChanged(loaded.settings.mode))
+    assistant = Assistant(loaded, launch.paths, frontend)
+    conversations.connect(view, assistant)
     if opened is None:
         view.chat.welcome(_WELCOME)
     await assistant.start(opened, launch.plugins)
-    view.assistant = assistant
-    view.post_message(view.Changed())
+    view.attach(assistant)
     for note in filter(None, [*notes, themes.problem]):
         assistant.warn(note)
     gc.freeze()
@@ -57,11 +60,8 @@ async def serve(
     await assistant.set_up(frontend)
     themes.watch()
     view.spawn(_warm_up(view, assistant))
-    line = Line(launch.prompt, (), launch.piped) if launch.prompt or launch.piped else await view.inbox.get()
-    while True:
-        view.chat.follow()
-        await view.reporting(assistant.submit(*line, frontend))
-        line = await view.inbox.get()
+    first = Line(launch.prompt, (), launch.piped) if launch.prompt or launch.piped else None
+    view.run_worker(view.serve(frontend, first))
 
 
 async def _warm_up(view: ConversationView, assistant: Assistant) -> None:
@@ -80,7 +80,7 @@ def _check_keys(loaded: Loaded) -> None:
             raise SettingsError(f'config.toml, [keys]: there is no action "{action}". {hint}')
 
 
-async def _settle_trust(view: ConversationView, launch: Launch) -> tuple[Loaded, list[str]]:
+async def _settle_trust(view: ConversationView, frontend: ScreenFrontend, launch: Launch) -> tuple[Loaded, list[str]]:
     untrusted = launch.loaded.untrusted
     if untrusted is None:
         return launch.loaded, []
@@ -89,7 +89,7 @@ async def _settle_trust(view: ConversationView, launch: Launch) -> tuple[Loaded,
         return launch.loaded, [f"{untrusted.problem} {ignored}"]
     why = "these files can run code and allow commands, and count only if you trust them"
     shown = Document(_describe(untrusted))
-    asking = view.run_worker(view.review(Proposal(shown, why, "Trust this project?")), group="trust")
+    asking = view.run_worker(frontend.review(Proposal(shown, why, "Trust this project?")), group="trust")
     try:
         is_trusted = (await asking.wait()).approved == shown
     except WorkerCancelled:

@@ -71,7 +71,7 @@ class Turns:
         permissions = Permissions(load(self.paths, {"mode": "auto"}).settings, self.paths, conversation)
         self.gate = Gate(permissions, self.history, self.paths, conversation, self)
         self.timeline = self.gate.timeline
-        self.restorer = Restorer(self.gate, conversation, self.folder)
+        self.restorer = Restorer(self.gate, conversation)
 
     async def review(self, proposal):
         self.proposals.append(proposal)

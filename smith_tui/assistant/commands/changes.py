@@ -29,7 +29,7 @@ async def diff(parts: Parts, view: View, scope: str) -> None:
     if not _landings(parts):
         raise SmithError("Nothing has changed in this conversation yet.")
     review = partial(parts.restorer.review, None if scope or not turns else turns[-1])
-    parts.work.run_exclusive(_sending_remarks(parts, review))
+    (parts.work.run_concurrently if parts.agent.busy else parts.work.run_exclusive)(_sending_remarks(parts, review))
 
 
 async def undo(parts: Parts, view: View, arguments: str) -> None:

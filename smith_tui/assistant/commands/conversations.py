@@ -1,4 +1,4 @@
-"""/new, /resume, /name, /fork and /compact."""
+"""/new, /draft, /resume, /name, /fork and /compact."""
 
 import asyncio
 import itertools
@@ -12,7 +12,7 @@ from smith_tui.conversation import archive
 from smith_tui.conversation.archive import Listing
 from smith_tui.model.choices import Choice, Choices
 from smith_tui.model.errors import SmithError
-from smith_tui.model.events import Named, Notice
+from smith_tui.model.events import Entry, Named
 from smith_tui.model.messages import whole_characters
 
 _BATCH = 25
@@ -20,35 +20,56 @@ _UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 
 
 async def new(parts: Parts, view: View, arguments: str) -> None:
-    parts.agent.require_rest()
-    await parts.open()
-    view.welcome(["A new conversation", "/resume brings back an earlier one."])
+    if parts.work.busy:
+        await view.open_another()
+    else:
+        await parts.open()
+        view.welcome(["A new conversation", "/resume brings back an earlier one."])
+
+
+async def draft(parts: Parts, view: View, prompt: str) -> None:
+    if not prompt:
+        raise SmithError("Say what it should do: /draft PROMPT. For this conversation, use /mode draft.")
+    await view.open_another(prompt=prompt, mode="draft")
+    view.flash("It works in a draft of its own. /drafts shows how far it is.")
 
 
 async def resume(parts: Parts, view: View, wanted: str) -> None:
-    parts.agent.require_rest()
     path = await asyncio.to_thread(archive.find, parts.paths, wanted) if wanted else await _pick(parts, view)
-    if path and path.stem != parts.conversation.id:
-        parts.agent.require_rest()
-        await parts.open(await asyncio.to_thread(archive.open_saved, parts.paths, path))
+    if path and not view.go_to(path.stem):
+        await _open(parts, view, await asyncio.to_thread(archive.open_saved, parts.paths, path))
+
+
+async def _open(parts: Parts, view: View, opened: archive.Opened) -> None:
+    """A conversation that is working goes on in the background."""
+    await (view.open_another(opened) if parts.work.busy else parts.open(opened))
 
 
 async def name(parts: Parts, view: View, text: str) -> None:
     text = text or await view.ask_text("Name this conversation", parts.conversation.name) or ""
-    if text := " ".join(whole_characters(text).split())[:200]:
+    if text := _as_name(text):
         parts.conversation.emit(Named(text))
         view.flash(f"Named: {text}")
 
 
 async def fork(parts: Parts, view: View, text: str) -> None:
-    parts.agent.require_rest()
     conversation = parts.conversation
     if not conversation.turns:
         raise SmithError("There is nothing to fork yet.")
-    original, title, entries = conversation.id, conversation.name, list(conversation.entries)
-    await parts.open(archive.Opened(await asyncio.to_thread(archive.fork, parts.paths, entries), entries))
-    await name(parts, view, text or f"{title or conversation.turns[0][1].message.text[:60]} (fork)")
-    conversation.emit(Notice(f"This is now a copy. The original is {original}."))
+    title = _as_name(text or f"{conversation.name or conversation.turns[0][1].message.text[:60]} (fork)")
+    entries = [
+        *conversation.entries,
+        Entry(conversation.next_id, conversation.branch[-1].id, time.time(), Named(title)),
+    ]
+    log = await asyncio.to_thread(archive.fork, parts.paths, entries)
+    await _open(
+        parts, view, archive.Opened(log, entries, notes=(f"This is now a copy. The original is {conversation.id}.",))
+    )
+    view.flash(f"Named: {title}")
+
+
+def _as_name(text: str) -> str:
+    return " ".join(whole_characters(text).split())[:200]
 
 
 async def compact(parts: Parts, view: View, focus: str) -> None:

@@ -1,17 +1,13 @@
-"""Every slash command, and the one place that decides what a line from the user means."""
+"""Smith's own slash commands, and `!`."""
 
-import asyncio
 import difflib
-from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple, NoReturn
 
 from smith_tui.assistant.commands import changes, conversations, listings, models, rules
-from smith_tui.assistant.mentions import compose
 from smith_tui.assistant.parts import Parts
 from smith_tui.assistant.view import View
 from smith_tui.model.errors import SmithError
-from smith_tui.model.slash import split_command
 
 
 class Slash(NamedTuple):
@@ -27,6 +23,8 @@ COMMANDS = {
     "redo": Slash("Take back an undo", changes.redo),
     "rewind": Slash("Go back to an earlier message: files, conversation or both", changes.rewind),
     "new": Slash("Start a new conversation", conversations.new),
+    "draft": Slash("Start another task in a draft of its own, in the background", conversations.draft),
+    "drafts": Slash("List the conversations and drafts that work or wait, and go to one"),
     "resume": Slash("Open, search or delete saved conversations", conversations.resume),
     "name": Slash("Name this conversation", conversations.name),
     "fork": Slash("Go on in a copy of this conversation", conversations.fork),
@@ -56,35 +54,30 @@ def listing(parts: Parts) -> dict[str, str]:
     return own | {name: description for name, description in added.items() if name not in own}
 
 
-async def dispatch(parts: Parts, view: View | None, text: str, images: Sequence[Path], piped: str) -> None:
-    name, arguments = split_command(text) if text.startswith("/") else ("", "")
-    if view and text.startswith("!"):
-        if command := text.removeprefix("!").removeprefix("!").strip():
-            run = (
-                parts.work.run_concurrently
-                if parts.agent.busy or parts.drafting.is_reviewing
-                else parts.work.run_exclusive
-            )
-            run(_users_command(parts, command, private=text.startswith("!!")))
-        return
-    if view and name and name not in listing(parts):
+def is_own(parts: Parts, name: str) -> bool:
+    """Whether no plugin and no Markdown file answers to this name."""
+    if name not in listing(parts):
         parts.read_templates()  # the file may be newer than this run
-    if view and name and (name in COMMANDS or name not in listing(parts)):
-        own = COMMANDS.get(name) or _UNLISTED.get(name) or _unknown(parts, view, name, text if arguments else "")
-        await (own.run(parts, view, arguments) if own.run else view.run_screen_command(name, arguments))
-    elif plugin := next((each for each in reversed(parts.plugins.active) if name in each.commands), None):
-        parts.work.run_concurrently(parts.plugins.command(plugin, plugin.commands[name], arguments))
-        await asyncio.sleep(0)  # a command that is done at once is done before the next line
-    else:
-        text = parts.templates[name].fill(arguments) if name in parts.templates else text
-        parts.agent.send(await compose(parts.gate, parts.agent.context.workspace, text, parts.warn, images, piped))
+    return name in COMMANDS or name not in listing(parts)
 
 
-async def _users_command(parts: Parts, text: str, private: bool) -> None:
-    """A draft that holds nothing to try would only swallow the user's work, such as a commit of what has landed."""
-    draft = parts.drafting.draft if parts.drafting.status else None
-    await parts.user_shell.run(text, private, draft)
-    parts.drafting.after_users_command()
+async def run(parts: Parts, view: View, name: str, arguments: str) -> None:
+    own = (
+        COMMANDS.get(name)
+        or _UNLISTED.get(name)
+        or _unknown(parts, view, name, f"/{name} {arguments}" * bool(arguments))
+    )
+    await (own.run(parts, view, arguments) if own.run else view.run_screen_command(name, arguments))
+
+
+def run_users_command(parts: Parts, command: str, private: bool) -> None:
+    async def work() -> None:
+        # A draft that holds nothing to try would only swallow the user's work, such as a commit of what has landed.
+        await parts.user_shell.run(command, private, parts.drafting.draft if parts.drafting.status else None)
+        parts.drafting.after_users_command()
+
+    is_taken = parts.agent.busy or parts.drafting.is_reviewing
+    (parts.work.run_concurrently if is_taken else parts.work.run_exclusive)(work())
 
 
 def _unknown(parts: Parts, view: View, name: str, line: str) -> NoReturn:

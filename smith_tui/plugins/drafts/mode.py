@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from smith_tui.api import Answer, Call, Command, Smith
@@ -58,6 +59,15 @@ class DraftMode:
 
         draft = await asyncio.to_thread(find)
         return draft and await self._opened(draft)
+
+    async def pending(self) -> list[tuple[str, str, tuple[str, ...]]]:
+        def rows() -> Iterator[tuple[str, str, tuple[str, ...]]]:
+            for draft in self._drafts.listing():
+                if draft.conversation and draft.state == "ready" and (found := draft.changes()):
+                    names = (str(path.relative_to(draft.project)) for path in found.changes.paths)
+                    yield draft.conversation, draft.title, (*names, *found.held_back)
+
+        return await asyncio.to_thread(list, rows())
 
     def briefing(self, mechanism: str) -> str:
         network = "" if self._options.network else f"- They have no network. If one needs it, {_ASK_FOR_NETWORK}."

@@ -147,13 +147,13 @@ def _content(part: Text | Image) -> Json:
     return {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.data}}
 
 
-def reader(draft: PartialReply) -> "_Reader":
-    return _Reader(draft)
+def reader(partial: PartialReply) -> "_Reader":
+    return _Reader(partial)
 
 
 class _Reader:
-    def __init__(self, draft: PartialReply) -> None:
-        self._draft = draft
+    def __init__(self, partial: PartialReply) -> None:
+        self._partial = partial
         self._blocks: dict[int, Part] = {}
         self._reason = ""
 
@@ -180,22 +180,22 @@ class _Reader:
             self._end()
 
     def _begin(self, index: int, block: Json) -> None:
-        draft, place = self._draft, len(self._draft.parts)
+        partial, place = self._partial, len(self._partial.parts)
         self._blocks.pop(index, None)
         match text(block, "type"):
             case "text":
-                part = draft.part("text", place)
-                draft.add(part, text(block, "text"))
+                part = partial.part("text", place)
+                partial.add(part, text(block, "text"))
             case "thinking":
-                part = draft.part("thinking", place)
-                draft.add(part, text(block, "thinking"))
+                part = partial.part("thinking", place)
+                partial.add(part, text(block, "thinking"))
                 self._sign(part, text(block, "signature"))
             case "redacted_thinking":
-                part = draft.part("thinking", place)
+                part = partial.part("thinking", place)
                 part.replay = {"data": text(block, "data")}
             case "tool_use":
-                part = draft.begin_call(place, text(block, "id"), text(block, "name"))
-                draft.add(part, json_text(block, "input") if block.get("input") else "")
+                part = partial.begin_call(place, text(block, "id"), text(block, "name"))
+                partial.add(part, json_text(block, "input") if block.get("input") else "")
             case _:
                 return
         self._blocks[index] = part
@@ -208,11 +208,11 @@ class _Reader:
             return
         match kind, part.kind:
             case "text_delta", "text":
-                self._draft.add(part, text(delta, "text"))
+                self._partial.add(part, text(delta, "text"))
             case "input_json_delta", "call":
-                self._draft.add(part, text(delta, "partial_json"))
+                self._partial.add(part, text(delta, "partial_json"))
             case "thinking_delta", "thinking":
-                self._draft.add(part, text(delta, "thinking"))
+                self._partial.add(part, text(delta, "thinking"))
             case "signature_delta", "thinking":
                 self._sign(part, text(delta, "signature"))
 
@@ -222,10 +222,10 @@ class _Reader:
 
     def _count(self, usage: Json) -> None:
         counts = {ours: tokens for theirs, ours in _USAGE.items() if (tokens := count(usage, theirs))}
-        self._draft.usage = replace(self._draft.usage, **counts)
+        self._partial.usage = replace(self._partial.usage, **counts)
 
     def _end(self) -> None:
         if self._reason == "schema_enforcement_failed":
             raise Failure("could not fit a call to its tool's schema")
-        self._draft.closed = True
-        self._draft.stop = _STOPS.get(self._reason, "end")
+        self._partial.closed = True
+        self._partial.stop = _STOPS.get(self._reason, "end")

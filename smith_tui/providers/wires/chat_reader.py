@@ -11,9 +11,9 @@ _FAILED = ("error", "network_error", "abort", "insufficient_system_resource")
 
 
 class ChatReader:
-    def __init__(self, draft: PartialReply) -> None:
-        self._draft = draft
-        self._content = _ThinkTags(draft)
+    def __init__(self, partial: PartialReply) -> None:
+        self._partial = partial
+        self._content = _ThinkTags(partial)
         self._calls: list[Part] = []
         self._by_index: dict[int, Part] = {}
         self._details: list[Json] = []
@@ -56,13 +56,13 @@ class ChatReader:
             self._extend_call(piece)
 
     def _think(self, thought: str, field: str) -> None:
-        part = self._draft.part("thinking")
+        part = self._partial.part("thinking")
         part.replay = part.replay or {"field": field}
-        self._draft.add(part, thought)
+        self._partial.add(part, thought)
 
     def _keep(self, detail: Json) -> None:
         """OpenRouter wants its details back with the pieces of each text or summary joined."""
-        self._draft.part("thinking").replay = {"details": self._details}
+        self._partial.part("thinking").replay = {"details": self._details}
         field = text(detail, "type").removeprefix("reasoning.")
         last = self._details[-1] if self._details else {}
         if field in ("text", "summary") and all(last.get(name) == detail.get(name) for name in ("type", "index")):
@@ -76,12 +76,12 @@ class ChatReader:
         call_id, name = text(piece, "id"), text(function, "name")
         call = self._find_call(piece, call_id, name)
         if call is None:
-            call = self._draft.part("call", len(self._calls))
+            call = self._partial.part("call", len(self._calls))
             self._calls.append(call)
         if isinstance(piece.get("index"), int):
             self._by_index[piece["index"]] = call
-        self._draft.name_call(call, call_id, name)
-        self._draft.add(call, json_text(function, "arguments"))
+        self._partial.name_call(call, call_id, name)
+        self._partial.add(call, json_text(function, "arguments"))
         if extra := record(piece, "extra_content"):
             call.replay = {"extra_content": extra}
 
@@ -103,7 +103,7 @@ class ChatReader:
     def _count(self, usage: Json) -> None:
         cached = record(usage, "prompt_tokens_details")
         cost = usage.get("cost")
-        self._draft.usage = usage_within(
+        self._partial.usage = usage_within(
             count(usage, "prompt_tokens"),
             count(cached, "cached_tokens") or count(usage, "prompt_cache_hit_tokens"),
             count(cached, "cache_write_tokens"),
@@ -115,15 +115,15 @@ class ChatReader:
         if reason in _FAILED:
             raise Failure("broke off its reply", detail=reason)
         self._content.flush()
-        if self._draft.stop in (None, "end"):
-            self._draft.stop = "refusal" if self._refused else _STOPS.get(reason, "end")
+        if self._partial.stop in (None, "end"):
+            self._partial.stop = "refusal" if self._refused else _STOPS.get(reason, "end")
 
 
 class _ThinkTags:
     """Content, less a `<think>` section at its start, which a server without a reasoning parser leaves there."""
 
-    def __init__(self, draft: PartialReply) -> None:
-        self._draft = draft
+    def __init__(self, partial: PartialReply) -> None:
+        self._partial = partial
         self._awaited = "<think>"
         self._held = ""
 
@@ -144,11 +144,11 @@ class _ThinkTags:
                 held, self._awaited = held.lstrip(), ""
             elif (at := thought.rfind("<")) >= 0 and "</think>".startswith(thought[at:]):
                 thought, self._held = thought[:at], thought[at:]
-            self._draft.add(self._draft.part("thinking"), thought)
+            self._partial.add(self._partial.part("thinking"), thought)
         if held:
-            self._draft.add(self._draft.part("text"), held)
+            self._partial.add(self._partial.part("text"), held)
 
     def flush(self) -> None:
         if self._held:
-            self._draft.add(self._draft.part("thinking" if self._awaited == "</think>" else "text"), self._held)
+            self._partial.add(self._partial.part("thinking" if self._awaited == "</think>" else "text"), self._held)
             self._held = ""

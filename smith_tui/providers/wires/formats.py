@@ -42,7 +42,7 @@ class Post:
 
 
 class Reader(Protocol):
-    """Fills a draft from one response, and raises `Failure` where the provider says that the reply failed."""
+    """Fills a reply from one response, and raises `Failure` where the provider says that the reply failed."""
 
     def event(self, data: Json) -> None: ...
 
@@ -59,7 +59,7 @@ class WireFormat(Protocol):
     def post(self, request: Request, target: Target) -> Post:
         """The request's messages have been through `history.adapt`."""
 
-    def reader(self, draft: PartialReply) -> Reader: ...
+    def reader(self, partial: PartialReply) -> Reader: ...
 
 
 _MODULES = {"anthropic": "anthropic", "openai": "responses", "openai-chat": "chat", "gemini": "gemini"}

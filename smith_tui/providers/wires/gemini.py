@@ -133,13 +133,13 @@ def _content(part: Text | Image) -> Json:
     return {"inlineData": {"mimeType": part.media_type, "data": part.data}}
 
 
-def reader(draft: PartialReply) -> "_Reader":
-    return _Reader(draft)
+def reader(partial: PartialReply) -> "_Reader":
+    return _Reader(partial)
 
 
 class _Reader:
-    def __init__(self, draft: PartialReply) -> None:
-        self._draft = draft
+    def __init__(self, partial: PartialReply) -> None:
+        self._partial = partial
         self._last: Part | None = None
 
     def event(self, data: Json) -> None:
@@ -148,7 +148,7 @@ class _Reader:
         if usage := record(data, "usageMetadata"):
             output = count(usage, "candidatesTokenCount") + count(usage, "thoughtsTokenCount")
             cached = count(usage, "cachedContentTokenCount")
-            self._draft.usage = usage_within(count(usage, "promptTokenCount"), cached, 0, output)
+            self._partial.usage = usage_within(count(usage, "promptTokenCount"), cached, 0, output)
         for candidate in records(data, "candidates")[:1]:
             for piece in records(record(candidate, "content"), "parts"):
                 self._extend(piece)
@@ -157,25 +157,25 @@ class _Reader:
     whole = event
 
     def _extend(self, piece: Json) -> None:
-        draft, part = self._draft, self._last
+        partial, part = self._partial, self._last
         signature = text(piece, "thoughtSignature")
         if call := record(piece, "functionCall"):
-            part = draft.begin_call(len(draft.parts), text(call, "id"), text(call, "name"))
-            draft.add(part, json_text(call, "args"))
+            part = partial.begin_call(len(partial.parts), text(call, "id"), text(call, "name"))
+            partial.add(part, json_text(call, "args"))
         elif text(piece, "text") or signature:
             kind: Kind = "thinking" if piece.get("thought") else "text"
             if part is None or part.kind != kind or part.replay:  # a signature closes the part that it is on
-                part = draft.part(kind, len(draft.parts))
-            draft.add(part, text(piece, "text"))
+                part = partial.part(kind, len(partial.parts))
+            partial.add(part, text(piece, "text"))
         if part and signature:
             part.replay = {"thoughtSignature": signature}
         self._last = part
 
     def _end(self, reason: str, message: str) -> None:
         if reason == "STOP":
-            self._draft.stop = "end"
+            self._partial.stop = "end"
         elif reason in ("MAX_TOKENS", "CONTINUATION"):
-            self._draft.stop = "length"
+            self._partial.stop = "length"
         elif reason in _WORTH_ANOTHER_TRY:
             raise Failure("broke off its reply", detail=f"{reason} {message}")
         elif reason == "MISSING_THOUGHT_SIGNATURE":

@@ -115,28 +115,28 @@ def _content(part: Text | Image) -> Json:
     return {"type": "input_image", "image_url": message_conversion.data_url(part), "detail": "auto"}
 
 
-def reader(draft: PartialReply) -> "_Reader":
-    return _Reader(draft)
+def reader(partial: PartialReply) -> "_Reader":
+    return _Reader(partial)
 
 
 class _Reader:
-    def __init__(self, draft: PartialReply) -> None:
-        self._draft = draft
+    def __init__(self, partial: PartialReply) -> None:
+        self._partial = partial
         self._places: dict[str, int] = {}
         self._done: set[int] = set()
         self._refused = False
 
     def event(self, data: Json) -> None:
-        draft = self._draft
+        partial = self._partial
         match text(data, "type").removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
-                draft.add(draft.part("text", self._place(data)), text(data, "delta"))
+                partial.add(partial.part("text", self._place(data)), text(data, "delta"))
             case "function_call_arguments.delta" | "custom_tool_call_input.delta":
-                draft.add(draft.part("call", self._place(data)), text(data, "delta"))
+                partial.add(partial.part("call", self._place(data)), text(data, "delta"))
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
-                draft.add(draft.part("thinking", self._place(data)), text(data, "delta"))
+                partial.add(partial.part("thinking", self._place(data)), text(data, "delta"))
             case "reasoning_summary_part.added" if count(data, "summary_index"):
-                draft.add(draft.part("thinking", self._place(data)), "\n\n")
+                partial.add(partial.part("thinking", self._place(data)), "\n\n")
             case "output_item.added":
                 self._begin(self._place(data), record(data, "item"))
             case "output_item.done":
@@ -145,7 +145,7 @@ class _Reader:
                 self.whole({**record(data, "response"), "status": status})
 
     def whole(self, data: Json) -> None:
-        draft, status = self._draft, text(data, "status")
+        partial, status = self._partial, text(data, "status")
         if status == "failed":
             raise reported({"error": record(data, "error") or "the response failed"})
         if status not in ("completed", "incomplete"):
@@ -153,19 +153,19 @@ class _Reader:
         if not self._done:
             for index, item in enumerate(records(data, "output")):
                 self._finish(self._place({"output_index": index, "item": item}), item)
-        for part in draft.parts.values():
+        for part in partial.parts.values():
             part.cut |= part.index not in self._done
         usage = record(data, "usage")
         cached = record(usage, "input_tokens_details")
-        draft.usage = usage_within(
+        partial.usage = usage_within(
             count(usage, "input_tokens"),
             count(cached, "cached_tokens"),
             count(cached, "cache_write_tokens"),
             count(usage, "output_tokens"),
         )
         filtered = self._refused or text(record(data, "incomplete_details"), "reason") == "content_filter"
-        draft.stop = "refusal" if filtered else "length" if status == "incomplete" else "end"
-        draft.closed = True
+        partial.stop = "refusal" if filtered else "length" if status == "incomplete" else "end"
+        partial.closed = True
 
     def _place(self, data: Json) -> int:
         """llama.cpp sends no `output_index`, so there an item is known by either of its ids."""
@@ -182,11 +182,11 @@ class _Reader:
     def _begin(self, place: int, item: Json) -> Part | None:
         match text(item, "type"):
             case "message":
-                return self._draft.part("text", place)
+                return self._partial.part("text", place)
             case "reasoning":
-                return self._draft.part("thinking", place)
+                return self._partial.part("thinking", place)
             case "function_call" | "custom_tool_call":
-                return self._draft.begin_call(place, text(item, "call_id"), text(item, "name"))
+                return self._partial.begin_call(place, text(item, "call_id"), text(item, "name"))
         return None
 
     def _finish(self, place: int, item: Json) -> None:
@@ -208,7 +208,7 @@ class _Reader:
             final = json_text(item, "input" if part.freeform else "arguments")
             part.replay = _without(item, "input", "arguments", "name", "call_id")
         if final:
-            self._draft.settle(part, final)
+            self._partial.settle(part, final)
 
 
 def _without(item: Json, *names: str) -> Json:

@@ -86,6 +86,9 @@ class ActivityLine(LineView):
         self.activity.begin(doing, time.monotonic())
         self._changed()
 
+    def words(self) -> str:
+        return self.activity.words(time.monotonic())
+
     def wait_for_user(self, reviewing: bool) -> None:
         self._reviewing = reviewing
         self._changed()

@@ -38,13 +38,16 @@ class Status:
     usages: Sequence[Usage] = ()
     items: dict[str, str] = field(default_factory=dict)
     """By plugin."""
+    elsewhere: tuple[str, bool] = "", False
+    """What other conversations do, and whether one waits for the user."""
 
     def parts(self, width: int) -> list[tuple[str, str]]:
         """Text and role. The folder gives way first."""
         branch = f" ({self.branch})" if self.branch else ""
         model = f"{self.model} ({self.thinking})" if self.thinking else self.model
         for place in (at_home(self.folder) + branch, self.folder.name + branch, ""):
-            parts = [(self.mode, _MODE_ROLES[self.mode]), (model, "muted"), (place, "faint"), self._context()]
+            others = self.elsewhere[0], "warning" if self.elsewhere[1] else "muted"
+            parts = [(self.mode, _MODE_ROLES[self.mode]), others, (model, "muted"), (place, "faint"), self._context()]
             parts += [(cost_words(self.usages), "faint"), *((text, "muted") for text in self.items.values())]
             parts = [(one_line(text), role) for text, role in parts if text]
             if sum(cell_len(text) + 3 for text, _ in parts) - 3 <= width:

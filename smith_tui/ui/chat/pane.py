@@ -58,6 +58,7 @@ class ChatPane(LineView):
 
     def __init__(self, folder: Path, *, id: str | None = None) -> None:
         super().__init__(id=id)
+        self._folder = folder
         self._chat = Layout(None, Page(1, load_theme(DEFAULT), folder))  # until the first frame
         self._view = Viewport(self._chat)
         self._marks = Marks()
@@ -95,6 +96,11 @@ class ChatPane(LineView):
         """Show a slash command's output."""
         self._transcript.note(markdown)
         self.follow()
+
+    def move_to(self, folder: Path) -> None:
+        """Paths are shown from there."""
+        self._folder = folder
+        self.repaint()
 
     def welcome(self, lines: Sequence[str]) -> None:
         """Greet in plain text, with the first line as a title, until the user's first message."""
@@ -285,7 +291,7 @@ class ChatPane(LineView):
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         theme = self.looks
-        self._chat.begin_frame(Page(max(1, width - 2 * MARGIN), theme, self._chat.page.folder))
+        self._chat.begin_frame(Page(max(1, width - 2 * MARGIN), theme, self._folder))
         self._view.height = height
         self._shown = self._view.rows()
         strips = [self._marks.draw(place, row, theme) for place, row in self._shown]

@@ -29,6 +29,9 @@ class Completion:
         self._awaiting: Buffer | None = None
         """Gets the best path when the search ends, unless another key comes first."""
 
+    def move_to(self, folder: Path) -> None:
+        self._folder, self._files = folder, FileIndex(folder)
+
     def follow(self, buffer: Buffer) -> None:
         earlier, menu = self._mention, self.menu
         self.close()

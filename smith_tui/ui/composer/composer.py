@@ -63,6 +63,9 @@ class Composer(Editor):
         self._completion = Completion(folder, commands, self.show_change)
         self._search: Search | None = None
 
+    def move_to(self, folder: Path) -> None:
+        self._completion.move_to(folder)
+
     def is_blank(self) -> bool:
         return not (self.text or self._search)
 

@@ -11,7 +11,7 @@ import pytest
 
 from rig.trees import plant, tree
 from rig.turns import GIT_INIT, shell
-from smith_tui.gate import plan
+from smith_tui.agent.edit_plan import EditPlan
 from smith_tui.workspace.history import snapshot, wording
 
 
@@ -84,7 +84,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize("written", [True, False])
 async def test_edit_is_recorded_on_resume_only_if_it_was_written(project, open_turns, monkeypatch, written):
     plant(project, {"a": "1\n"})
-    turns, before, write = open_turns(), tree(project), plan.Plan.write
+    turns, before, write = open_turns(), tree(project), EditPlan.write
 
     async def write_and_die(*arguments):
         if written:
@@ -92,7 +92,7 @@ async def test_edit_is_recorded_on_resume_only_if_it_was_written(project, open_t
         await turns.kill()
         raise Killed
 
-    monkeypatch.setattr(plan.Plan, "write", write_and_die)
+    monkeypatch.setattr(EditPlan, "write", write_and_die)
     with suppress(Killed):
         await turns.edit("a", "2\n")
     assert names(await turns.resume()) == ({"a": "modified"} if written else {})

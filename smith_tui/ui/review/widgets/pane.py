@@ -109,6 +109,12 @@ class ReviewPane(Widget, can_focus=True):
             self._wants_focus = False
             self.screen.set_focus(self._box.editor if self._box.box else self)
 
+    def arrived(self) -> None:
+        """Its conversation has come to the screen."""
+        self._wants_focus = True
+        self._guard.disturb()
+        self.message_changed()
+
     def message_changed(self) -> None:
         """The composer may have changed. If it is empty, the review takes the focus once the keys are quiet."""
         if self._focus_timer:
@@ -143,7 +149,8 @@ class ReviewPane(Widget, can_focus=True):
     async def _open(self, proposal: Proposal) -> Session:
         if proposal.revised:
             self._closed_reviews.expect_revision(proposal.source)
-        session = await asyncio.to_thread(Session.open, proposal, self._folder, self._view.looks)
+        folder = proposal.folder if proposal.id else self._folder
+        session = await asyncio.to_thread(Session.open, proposal, folder, self._view.looks)
         if proposal.revised:
             await self._closed_reviews.carry_over(session)
         return session
