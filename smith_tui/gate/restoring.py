@@ -22,7 +22,7 @@ from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import besides_files, describe_folders
 from smith_tui.workspace.commit import Stale, restore
 from smith_tui.workspace.folders import mode_of, needed_folders, with_real_folders
-from smith_tui.workspace.history.git import GitError
+from smith_tui.workspace.git import GitError
 from smith_tui.workspace.limits import counted
 
 _DID = {

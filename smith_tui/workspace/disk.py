@@ -1,7 +1,9 @@
 """What is at a path right now."""
 
+import glob
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,3 +37,22 @@ def open_regular(path: Path) -> BinaryIO:
     if kind != stat.S_IFREG:
         raise ToolError(f"{path} is {_KINDS.get(kind, 'a device')}, not a file.")
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
+
+
+def small_file(path: Path) -> bytes:
+    """Up to a megabyte of it. Empty if it cannot be read."""
+    try:
+        with open_regular(path) as file:
+            return file.read(2**20)
+    except (OSError, ValueError, ToolError):
+        return b""
+
+
+def open_for_writing() -> set[str]:
+    """The files that running programs hold open to write to. Only Linux tells."""
+    found = set()
+    for link in glob.iglob("/proc/[0-9]*/fd/*"):
+        with suppress(OSError):
+            if os.lstat(link).st_mode & stat.S_IWUSR:
+                found.add(os.readlink(link))
+    return found

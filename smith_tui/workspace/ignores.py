@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
-from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
-from smith_tui.workspace.disk import open_regular
+from smith_tui.workspace.disk import small_file
+from smith_tui.workspace.git import repository_at
 from smith_tui.workspace.globs import translate
 from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
 from smith_tui.workspace.text import decode, with_lf
@@ -79,9 +79,9 @@ def _parent(path: str) -> str:
 
 def layers_in(folder: Path, outer: Layers, own: bytes | None = None, git: bool = True) -> Layers:
     """The rules in a folder, given those that reach it from above. A repository starts afresh."""
-    texts = [_read(folder / IGNORE_FILE) if own is None else own]
+    texts = [small_file(folder / IGNORE_FILE) if own is None else own]
     if git and os.path.lexists(folder / ".git"):
-        texts, outer = [*texts, *map(_read, _exclude_files(folder))], ()
+        texts, outer = [*texts, *map(small_file, _exclude_files(folder))], ()
     length = len(os.path.join(folder, ""))
     return (*((length, _parse(data)) for data in texts if data), *outer)
 
@@ -106,13 +106,11 @@ def own_rules(folder: Path, mounts: Mounts) -> bytes:
 
 
 def _exclude_files(top: Path) -> tuple[Path, Path]:
-    """In a submodule or a linked worktree `.git` is a file that names git's folder, and a worktree's names another."""
-    git = top / (_named_in(top / ".git").removeprefix("gitdir: ") or ".git")
-    common = git / _named_in(git / "commondir")
+    _, git, common = repository_at(top)
     home = Path.home()
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git")
     configs = (common / "config", git / "config.worktree", home / ".gitconfig", usual / "config")
-    configured = _configured_excludes(git, tuple((path, _read(path)) for path in configs))
+    configured = _configured_excludes(git, tuple((path, small_file(path)) for path in configs))
     return common / "info/exclude", usual / "ignore" if configured is None else top / configured
 
 
@@ -126,18 +124,6 @@ def _configured_excludes(git: Path, configs: object) -> str | None:
         )
         return os.fsdecode(value.removesuffix(b"\0"))
     return None
-
-
-def _named_in(path: Path) -> str:
-    return os.fsdecode(_read(path).strip())
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with open_regular(path) as file:
-            return file.read(2**20)
-    except (OSError, ValueError, ToolError):
-        return b""
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,7 @@
 
 import random
 import shlex
+import sys
 from dataclasses import replace
 
 import pytest
@@ -283,3 +284,15 @@ async def test_turn_with_a_revert_in_its_middle_is_undone_whole(project, turns):
     await turns.edit("c", "3")
     await turns.undo()
     assert tree(project) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells who holds a file open.")
+async def test_log_that_a_server_holds_open_stays_and_does_not_stand_in_for_a_turn(project, turns):
+    with (project / "log").open("ab", buffering=0) as log:
+        await turns.edit("b", "edited\n")
+        turns.say("only a question")
+        async with turns.watching():
+            log.write(b"first\n")
+        assert "keeps writing there: log" in " ".join((await turns.undo()).warnings)
+        log.write(b"second\n")
+    assert [(project / name).read_text() for name in ("b", "log")] == ["b\n", "first\nsecond\n"]

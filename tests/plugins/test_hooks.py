@@ -1,5 +1,8 @@
 """Hooks."""
 
+import json
+import subprocess
+
 from rig.assistant import assistant, no, played, yes
 from rig.scripted_model import Reply
 from rig.smith import bash, call, said
@@ -57,3 +60,14 @@ def test_a_mistyped_hook_does_not_switch_its_protection_off(smith):
     hook(smith, "before", on="command", rnu="exit 1")
     assert 'Did you mean "run"?' in smith.ok(bash("touch x")).stderr
     assert smith.tree() == {}
+
+
+def test_a_hook_and_json_get_what_a_command_changed_with_its_folders_and_git(smith, project):
+    hook(smith, "after", on="command", run='echo "$@" > ../heard')
+    subprocess.run(["git", "init", "-qb", "main"], cwd=project, check=True)
+    run = smith.ok(bash("mkdir empty; echo 1 > a; git switch -c topic"), flags=["--json"])
+    (landed,) = (event for event in map(json.loads, run.stdout.splitlines()) if event["type"] == "landed")
+    assert [(file["path"], file["uncertain"]) for file in landed["files"]] == [(str(project / "a"), False)]
+    assert [(folder["path"], folder["before"]) for folder in landed["folders"]] == [(str(project / "empty"), None)]
+    assert {"kind": "head", "name": "HEAD", "before": "refs/heads/main", "after": "refs/heads/topic"} in landed["git"]
+    assert (project.parent / "heard").read_text() == "./a\n"

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from smith_tui.workspace.history import git
+from smith_tui.workspace import git
 
 _MAX_PACKS = 32
 _INDEX_HEADER = b"\xfftOc\0\0\0\2"

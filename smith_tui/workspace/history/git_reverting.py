@@ -10,7 +10,7 @@ from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
 from smith_tui.model.summaries import short_ref, some
 from smith_tui.workspace.disk import state_of
-from smith_tui.workspace.history.git import GitError, Repository, repository_of
+from smith_tui.workspace.git import GitError, Repository, repository_of
 from smith_tui.workspace.history.git_packs import blob_name
 from smith_tui.workspace.history.git_state import (
     BRANCHES,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smith_tui.model.changes import GitRecord
-from smith_tui.workspace.history.git import GitError, Repository, repository_of
+from smith_tui.workspace.git import GitError, Repository, repository_of
 from smith_tui.workspace.history.scan import clock_slack, settled_stamp
 
 BRANCHES, REMOTES = "refs/heads/", "refs/remotes/"

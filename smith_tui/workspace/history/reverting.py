@@ -12,7 +12,7 @@ from smith_tui.model.errors import ToolError
 from smith_tui.model.frozen import frozen
 from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import some
-from smith_tui.workspace.disk import state_of
+from smith_tui.workspace.disk import open_for_writing, state_of
 from smith_tui.workspace.folders import mode_of
 from smith_tui.workspace.history.history import Gone, History
 from smith_tui.workspace.history.records import stored
@@ -106,15 +106,16 @@ class _Reverter:
             except _Cannot as why:
                 self._leave(path, str(why))
         opened = {folder.path for folder in folders}
+        in_use = open_for_writing() if self._changes else ()  # Replaced, such a file would be cut off from its writer.
         for path, change in list(self._changes.items()):
             parent = next(folder for folder in change.path.parents if os.path.lexists(folder))
-            if change.path in restless:
+            if change.path in restless or (change.after and path in in_use):
                 self._leave(path, _RESTLESS)
             elif is_folder(parent) and str(parent) not in opened and not os.access(parent, os.W_OK):
                 self._leave(path, _READ_ONLY)
         while blocked := stale_paths(ChangeSet(tuple(self._changes.values()))):
             for each in blocked:
-                self._leave(str(each), _BLOCKED)
+                self._leave(str(each), _RESTLESS if os.path.isfile(each) and not in_the_way(each) else _BLOCKED)
         self._guard_deletions()
         moves = {source: target for target, source in self._moves.items()}
         uncertain = {record.path for record in self._records if record.uncertain}

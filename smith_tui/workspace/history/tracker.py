@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from smith_tui.model.events import Landed
-from smith_tui.workspace.history import git, scan, snapshot, wording
+from smith_tui.workspace import git
+from smith_tui.workspace.history import scan, snapshot, wording
 from smith_tui.workspace.history.claims import Claims
 from smith_tui.workspace.history.comparing import Changed, compare
 from smith_tui.workspace.history.copying import Copier

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from smith_tui.model.errors import SmithError
+from smith_tui.workspace.disk import small_file
 
 # The commands that Smith uses to look apply no filters. That leaves these settings, and the fetch of a missing object.
 _SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
@@ -41,14 +42,15 @@ class Repository(NamedTuple):
 
 
 def repository_of(folder: Path) -> Repository | None:
-    for top in (folder, *folder.parents):
-        if os.path.lexists(git_folder := top / ".git"):
-            with suppress(OSError):
-                git_folder = top / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir:").strip()
-            with suppress(OSError):
-                return Repository(top, git_folder, git_folder / (git_folder / "commondir").read_text().strip())
-            return Repository(top, git_folder, git_folder)
-    return None
+    top = next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
+    return repository_at(top) if top else None
+
+
+def repository_at(top: Path) -> Repository:
+    """In a submodule or a linked worktree `.git` is a file that names git's folder, and a worktree's names another."""
+    named = os.fsdecode(small_file(top / ".git")).removeprefix("gitdir:").strip()
+    git_folder = top / (named or ".git")
+    return Repository(top, git_folder, git_folder / os.fsdecode(small_file(git_folder / "commondir")).strip())
 
 
 def tracked_but_ignored(folder: Path) -> list[str]:
