@@ -102,7 +102,7 @@ def layers_above(root: Path, project: Path, mounts: Mounts = NO_MOUNTS) -> Layer
 
 
 def own_rules(folder: Path, mounts: Mounts) -> bytes:
-    return _read(mounts.find(folder / IGNORE_FILE))
+    return small_file(mounts.find(folder / IGNORE_FILE))
 
 
 def _exclude_files(top: Path) -> tuple[Path, Path]:
