@@ -43,6 +43,7 @@ from smith_tui.model.events import (
     Rewound,
     Spent,
     Switched,
+    Told,
     TurnEnded,
 )
 from smith_tui.model.messages import Origin
@@ -58,6 +59,7 @@ from smith_tui.workspace import commit
 from smith_tui.workspace.workspace import Workspace
 
 _log = logging.getLogger("smith")
+_MAY_CHANGE_STATUS = Replied | Compacted | Spent | Switched | Rewound | TurnEnded | Told
 _MODE_PAUSE = 0.8
 """Seconds."""
 
@@ -261,7 +263,7 @@ class Parts:
         return self._draft_mode
 
     def _hear(self, event: Event) -> None:
-        if self.state_listeners and isinstance(event, Replied | Compacted | Spent | Switched | Rewound | TurnEnded):
+        if self.state_listeners and isinstance(event, _MAY_CHANGE_STATUS):
             asyncio.get_running_loop().call_soon(self.publish_model)
         if _log.isEnabledFor(logging.DEBUG):
             _log_event(event)
