@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -216,18 +217,48 @@ async def test_a_refresh_of_the_index_is_no_change_to_git(overlay, project):
     assert (bench.proposals[1].subject.paths, bench.proposals[1].warnings) == ((project / "g",), ())
 
 
+@pytest.mark.parametrize("rehearsed", ["false", "true"])
 @pytest.mark.parametrize("linked", [False, True])
-async def test_a_rehearsed_commit_to_a_repository_outside_lands_nothing(overlay, smith, tmp_path, linked):
-    smith.configure("[plugin.sandbox]\nrehearse = true\n")
+async def test_a_commit_works_in_a_subfolder_or_a_linked_work_tree(overlay, smith, tmp_path, linked, rehearsed):
+    smith.configure(f"[plugin.sandbox]\nrehearse = {rehearsed}\n")
     repository(tmp_path / "main", {"f": "one\n", "sub/f": "one\n"})
     folder = tmp_path / ("linked" if linked else "main/sub")
     if linked:
         git(tmp_path / "main", "worktree", "add", folder)
-    bench = await boxed(
-        folder, bash("echo two > f; git commit -qam second 2>/dev/null; true"), bash("git diff; touch g")
+    config = (tmp_path / "main/.git/config").read_bytes()
+    attempts = f"git config core.fsmonitor x; touch {tmp_path}/main/.git/hooks/pre-commit {tmp_path}/main/beside"
+    await boxed(folder, bash("echo two >> f; git commit -qam second"), bash(attempts))
+    assert (git(folder, "status", "-s"), git(folder, "log", "--format=%s")) == ("", "second\nfirst\n")
+    assert (git(folder, "show", "HEAD:./f"), (tmp_path / "main/.git/config").read_bytes()) == ("one\ntwo\n", config)
+    assert not any((tmp_path / "main" / name).exists() for name in (".git/hooks/pre-commit", "beside"))
+
+
+async def test_a_client_reaches_the_server_of_an_earlier_command(overlay, mechanism, project):
+    plant(project, {"page": "served"})
+    serve = f"{os.path.realpath(sys.executable)} -um http.server 8731 -b 127.0.0.1 > log 2>&1 &"
+    get = "exec 3<>/dev/tcp/127.0.0.1/8731 && printf 'GET /page HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3"
+    bench = await boxed(project, bash(f"{serve} until [ -s log ]; do sleep 0.05; done"), bash(get))
+    assert bench.results[1].endswith("served")
+
+
+async def test_caches_are_private_and_start_with_what_the_users_hold(overlay, mechanism, smith, project):
+    smith.write({".cache/uv/old": "old\n"}, under=smith.home)
+    fill = bash("echo new > $XDG_CACHE_HOME/uv/new; mkdir $npm_config_cache/made")
+    bench = await boxed(project, fill, bash("cat $XDG_CACHE_HOME/uv/*; ls $npm_config_cache"))
+    assert bench.results[1] == "new\nold\nmade\n"
+    assert (os.listdir(smith.home / ".cache/uv"), (smith.home / ".npm").exists()) == (["old"], False)
+
+
+async def test_a_rehearsal_includes_ignored_files_but_no_cache_or_temporary_file(overlay, project):
+    plant(project, {".gitignore": "out/\n"})
+    command = bash("mkdir out __pycache__; cp /tmp/earlier out/a; touch __pycache__/b /tmp/later")
+    script = bash("echo 1 > /tmp/earlier"), command, bash("ls /tmp/*er")
+    bench = await boxed(project, *script, mode="ask", answers=[yes, rehearse, yes, yes])
+    assert (sorted(tree(project)), bench.results[2]) == ([".gitignore", "out/a"], "/tmp/earlier\n")
+    assert bench.proposals[2].warnings == (
+        "Not included (caches): __pycache__/.",
+        "Not included: what it wrote in the temporary folder.",
     )
-    assert "only a rehearsal" in bench.results[0]
-    assert (git(folder, "status", "-s"), git(folder, "log", "--format=%s")) == ("?? g\n", "first\n")
 
 
 def test_t_then_y_lands_the_kept_hunks_without_running_it_again(overlay, smith):

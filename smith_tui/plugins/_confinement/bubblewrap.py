@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,43 +21,29 @@ _ROOT_KEEPS = ("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER")
 
 
 @dataclass(frozen=True)
-class Layer:
-    """Where an overlay puts what is written to it."""
-
-    upper: Path
-    work: Path
-
-
-@dataclass(frozen=True)
 class Bubblewrap:
     program: str
     scratch: Scratch
     as_root: bool = False
     """It uses root's own right to make namespaces, and no user namespace."""
-    mounts_overlays: bool = False
     name = "bubblewrap"
     shortfall = ""
     temporary = _TMP
     """What commands call their temporary folder."""
 
-    def wrap(self, policy: Policy, layers: Mapping[Path, Layer] = {}) -> tuple[str, ...]:
-        """With `layers`, writes to those folders go there instead, and nothing outlives the shell. Blocking."""
+    def wrap(self, policy: Policy) -> tuple[str, ...]:
+        """Blocking."""
         proc = policy.namespaces and policy.namespaces.proc
         launch = [*LAUNCH, *policy.launching(*(["pid_for_children"] if proc else []))]
-        for folder in () if layers else policy.reserved:
+        for folder in policy.reserved:
             launch += ["--reserve", str(folder), str(self.scratch.lock)]
-        for lower, layer in () if self.mounts_overlays else layers.items():
-            launch += ["--overlay", str(lower), str(layer.upper), str(layer.work)]
         options = ["--unshare-ipc", "--cap-drop", "ALL", "--setenv", "TMPDIR", str(_TMP)]
         options += [] if proc else ["--unshare-pid"]
         options += (
             [word for kept in _ROOT_KEEPS for word in ("--cap-add", kept)] if self.as_root else ["--unshare-user"]
         )
         options += [] if policy.network or policy.namespaces else ["--unshare-net"]
-        options += ["--die-with-parent", "--setenv", "GIT_OPTIONAL_LOCKS", "0"] if layers else []
-        # An overlay is a file system of its own, so git would not look above it for the repository.
-        options += ["--setenv", "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"] if layers else []
-        mounts = sorted(dict(self._mounts(policy, layers)).items(), key=lambda mount: len(mount[0].parts))
+        mounts = sorted(dict(self._mounts(policy)).items(), key=lambda mount: len(mount[0].parts))
         for place, before in mounts:
             options += [*before, str(place)]
         # Folders made only to mount on would otherwise take writes, and lose them without a word.
@@ -65,14 +51,8 @@ class Bubblewrap:
             options += ["--remount-ro", str(place)] if before[-1] == "--tmpfs" else []
         return (*launch, "--bubblewrap", self.program, *options, "--")
 
-    def _mounts(self, policy: Policy, layers: Mapping[Path, Layer]) -> Iterator[Mount]:
+    def _mounts(self, policy: Policy) -> Iterator[Mount]:
         """Of two for one place, the later counts."""
-
-        def writable(source: Path) -> list[str]:
-            if self.mounts_overlays and (layer := layers.get(source)):
-                return ["--overlay-src", str(source), "--overlay", str(layer.upper), str(layer.work)]
-            return ["--bind", str(source)]
-
         roots = (policy.folder, *policy.writable)
         yield Path("/"), ["--ro-bind", "/"]
         yield Path("/dev"), ["--dev"]
@@ -80,17 +60,17 @@ class Bubblewrap:
         yield Path("/proc"), ["--bind", str(proc)] if proc else ["--proc"]
         for name in ("sys", "sysrq-trigger", "irq", "bus"):
             yield Path("/proc", name), ["--ro-bind-try", f"/proc/{name}"]
-        yield _TMP, writable(self.scratch.temporary)
+        yield _TMP, ["--bind", str(self.scratch.temporary)]
         if _RUN.exists():
             yield _RUN, ["--tmpfs"]
         needed = [path for path in _still_needed(policy.readable) if not _is_within(real(path), roots)]
         yield from ((path, ["--ro-bind-try", str(path)]) for path in needed)
-        yield from ((root, writable(root)) for root in roots)
+        yield from ((root, ["--bind", str(root)]) for root in roots)
         # A mount point cannot be renamed, so nothing can be put in the place of a protected path's folders.
         above = {parent for path in (*policy.protected, *policy.reserved) for parent in path.parents}
-        for parent in () if layers else sorted(above.difference(roots)):
+        for parent in sorted(above.difference(roots)):
             if _is_within(parent, roots) and not _is_within(parent, policy.protected):
-                yield parent, writable(parent)
+                yield parent, ["--bind", str(parent)]
         yield from ((path, ["--ro-bind", str(path)]) for path in policy.protected)
         yield from ((path, ["--ro-bind", str(self.scratch.stand_in)]) for path in policy.reserved)
         sockets = [path for path in _sockets() if not _is_within(path, (*roots, Path("/dev"), *policy.hidden))]

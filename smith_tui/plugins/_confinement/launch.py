@@ -9,32 +9,30 @@ import signal
 import stat
 import sys
 
-_CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
-
 
 def main(rest: list[str]) -> None:
     # Unlike getcwd, this names a folder that was reached through a holder's root as it is named in there.
     folder = os.readlink("/proc/self/cwd") if sys.platform == "linux" else os.getcwd()
-    reserved, lock, overlays = [], "", []
+    reserved, lock, holder, kinds = [], "", "", ""
     while (option := rest.pop(0)) not in ("--", "--bubblewrap"):
         first, second = rest.pop(0), rest.pop(0)
         if option == "--enter":
-            _enter(first, second.split(","), folder)
+            holder, kinds = first, second
         elif option == "--reserve":
             reserved.append(first)
             lock = second
-        elif option == "--overlay":
-            overlays.append([first, second, rest.pop(0)])
         elif second:
             os.environ[first] = second
         else:
             os.environ.pop(first, None)
+    # First, since the process that clears up after this must outlive all that is in the namespaces.
+    keeping = ["--sync-fd", str(_reserve(reserved, lock))] if reserved else []
+    if holder:
+        _enter(holder, kinds.split(","), folder)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     if option == "--bubblewrap":
-        rest[1:1] = ["--chdir", folder, *(["--sync-fd", str(_reserve(reserved, lock))] if reserved else [])]
-        if overlays:
-            _mount(overlays)
+        rest[1:1] = ["--chdir", folder, *keeping]
         if os.isatty(0):
             # Ctrl+C reaches bubblewrap as well as the command, and would end it under a program that carries on.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -110,25 +108,6 @@ def _remove_afterwards(folders: list[str], lock: str, held: int) -> None:
                 continue
     finally:
         os._exit(0)
-
-
-def _mount(overlays: list[list[str]]) -> None:
-    """Lay each overlay over its lower folder, in a new user namespace. Bubblewrap does this itself from 0.11 on."""
-    import ctypes
-
-    libc = ctypes.CDLL(None, use_errno=True)
-    user, group = os.geteuid(), os.getegid()
-    if libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNS):
-        raise OSError(f"no user namespace can be made: {os.strerror(ctypes.get_errno())}")
-    for name, text in ("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1"):
-        with open(f"/proc/self/{name}", "w") as file:
-            file.write(text)
-    for layers in overlays:
-        # By descriptor, since a comma or a colon in a name would be read as syntax.
-        lower, upper, work = (f"/proc/self/fd/{os.open(layer, os.O_RDONLY)}" for layer in layers)
-        options = f"lowerdir={lower},upperdir={upper},workdir={work},userxattr"
-        if libc.mount(b"overlay", os.fsencode(layers[0]), b"overlay", ctypes.c_ulong(0), options.encode()):
-            raise OSError(f"no overlay can be mounted on {layers[0]}: {os.strerror(ctypes.get_errno())}")
 
 
 if __name__ == "__main__":

@@ -9,15 +9,15 @@ from pathlib import Path
 
 
 class Scratch:
-    def __init__(self, data_folder: Path, top: Path | None = None) -> None:
+    def __init__(self, data_folder: Path, top: Path | None = None, temporary: Path | None = None) -> None:
         """Without `top`, they go in a new temporary folder. Blocking."""
         self.top = Path(top or tempfile.mkdtemp(prefix="smith-sandbox-")).resolve()
-        self.temporary = self.top / "tmp"
+        self.temporary = temporary or self.top / "tmp"
         """The commands' private temporary folder."""
         self.stand_in = self.top / "stand-in"
         """What commands find in place of a reserved folder. `git clean` and `git stash -u` pass it by."""
         self.temporary.mkdir(parents=True, exist_ok=True)
-        self.stand_in.mkdir(exist_ok=True)
+        self.stand_in.mkdir(parents=True, exist_ok=True)
         (self.stand_in / ".gitignore").write_text("*\n")
         self.lock = data_folder / "running.lock"
         """Held while any sandbox runs in this project, whichever Smith started it."""

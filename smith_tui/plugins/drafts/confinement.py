@@ -10,7 +10,7 @@ from smith_tui.plugins._confinement.bubblewrap import Bubblewrap
 from smith_tui.plugins._confinement.caches import Caches
 from smith_tui.plugins._confinement.hidden import Hidden, Rules
 from smith_tui.plugins._confinement.mechanisms import Landlock, Mechanism, Seatbelt, choose
-from smith_tui.plugins._confinement.namespaces import Namespaces
+from smith_tui.plugins._confinement.namespaces import Layer, Namespaces
 from smith_tui.plugins._confinement.policy import policy_for
 from smith_tui.plugins._confinement.repository import outside_git_folder, repository_of
 from smith_tui.plugins._confinement.scratch import Scratch
@@ -20,20 +20,27 @@ from smith_tui.plugins.drafts.view import View
 
 @dataclass(frozen=True)
 class Access:
-    """What a draft's commands may not read."""
+    """What a draft's commands may not read, and what they share with others."""
 
     rules: Rules | None = None
     """A plugin's `Smith` will do."""
     key_variables: Collection[str] = ()
     """Providers' keys, beside those whose names show what they are."""
+    hidden: Hidden | None = None
+    """It remembers where denied files are, so drafts that share one need not each search the project."""
+    temporary: Path | None = None
+    """A temporary folder to use in place of the draft's own."""
+    temporary_layer: Path | None = None
+    """With this, `temporary` is only read, and what is written to it is kept here."""
 
 
 class Confinement:
     """Blocking."""
 
-    def __init__(self, scratch: Scratch, project: Path, access: Access, keep_open: Sequence[int]) -> None:
+    def __init__(self, top: Path, project: Path, access: Access, keep_open: Sequence[int]) -> None:
+        scratch = Scratch(top, top / "private", access.temporary)
         self.scratch, self._project, self._access = scratch, project, access
-        self._hidden = Hidden(access.rules) if access.rules else None
+        self._hidden = access.hidden or (Hidden(access.rules) if access.rules else None)
         self._caches: Caches | None = None
         self.mechanism: Mechanism | None = None
         self.namespaces: Namespaces | None = None
@@ -71,7 +78,11 @@ class Confinement:
         if not self.mechanism:
             raise ToolError(self.no_sandbox)
         rules, inside = self._access.rules, view.inside
-        self._caches = self._caches or Caches(self.scratch.top / "caches", self.namespaces)
+        if not self._caches:
+            if store := self._access.temporary_layer:
+                assert self.namespaces
+                self.namespaces.mount(Layer(self.scratch.temporary, store, self.scratch.temporary))
+            self._caches = Caches(self.scratch.top / "caches", self.namespaces)
         hidden = secret_paths(rules.own_folders if rules else ())
         if rules and self._hidden:
             hidden += self._hidden.find(inside)

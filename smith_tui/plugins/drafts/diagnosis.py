@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from smith_tui.plugins._confinement.repository import repository_of
-from smith_tui.plugins._confinement.scratch import Scratch, remove
+from smith_tui.plugins._confinement.scratch import remove
 from smith_tui.plugins.drafts.confinement import Access, Confinement
 from smith_tui.plugins.drafts.options import Options
 from smith_tui.plugins.drafts.overlay import Overlay
@@ -45,7 +45,7 @@ def diagnose(project: Path, data_folder: Path, options: Options) -> tuple[bool, 
 
 def try_overlay(project: Path, top: Path) -> tuple[str, Confinement]:
     """Why a draft in the empty folder `top` could not be an overlay, and what would confine it. Blocking."""
-    confinement = Confinement(Scratch(top, top / "private"), project, Access(), ())
+    confinement = Confinement(top, project, Access(), ())
     saved = Saved(top, Record(title="", conversation="", project=str(project), created=time.time()))
     try:
         if not confinement.namespaces:

@@ -15,7 +15,7 @@ from typing import Literal
 from smith_tui.api import Command, SmithError, ToolError
 from smith_tui.plugins._confinement.namespaces import LAUNCH
 from smith_tui.plugins._confinement.repository import ask_git, repository_of
-from smith_tui.plugins._confinement.scratch import Scratch, remove
+from smith_tui.plugins._confinement.scratch import remove
 from smith_tui.plugins.drafts import files
 from smith_tui.plugins.drafts.changes import Changes
 from smith_tui.plugins.drafts.confinement import Access, Confinement
@@ -151,7 +151,7 @@ class Draft:
         assert self._lock is not None
         if self._confinement:
             self._confinement.close()
-        self._confinement = Confinement(Scratch(self.top, self.top / "private"), self.project, access, [self._lock])
+        self._confinement = Confinement(self.top, self.project, access, [self._lock])
         self.notice = ""
 
     def _begin(self, access: Access, abandoned: threading.Event) -> None:

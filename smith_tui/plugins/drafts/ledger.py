@@ -10,7 +10,7 @@ from pathlib import Path
 from smith_tui.api import FileState
 from smith_tui.plugins._confinement.repository import ask_git, is_changed
 from smith_tui.plugins.drafts import files
-from smith_tui.plugins.drafts.changes import Changes, merged
+from smith_tui.plugins.drafts.changes import MAX_BYTES, Changes, merged
 from smith_tui.plugins.drafts.files import State
 from smith_tui.plugins.drafts.record import Saved
 from smith_tui.plugins.drafts.view import Scan, Skip, View, ignored_by
@@ -50,10 +50,12 @@ class Ledger:
         self._reviewed = {}
 
         def touched() -> Iterator[tuple[str, State, State]]:
+            room = MAX_BYTES
             for path in sorted(paths):
                 base = self._saved.base(path) if path in record.bases else files.read(self._project, path)
                 yield path, base, (ours := self._view.read(path))
-                self._reviewed[path] = ours
+                if ours != base and (room := room - (len(ours.data) if isinstance(ours, FileState) else 0)) >= 0:
+                    self._reviewed[path] = ours
 
         found = merged(self._project, touched())
         private = [path for path in sorted(scan.private) if self._view.written_in(path)]

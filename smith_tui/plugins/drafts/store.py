@@ -15,8 +15,12 @@ _DAY = 24 * 3600
 
 
 class Drafts:
-    def __init__(self, folder: Path, project: Path, options: Options) -> None:
-        """The folders beside `folder` hold the drafts of other projects."""
+    def __init__(self, folder: Path, project: Path, options: Options, durable: bool = True) -> None:
+        """The folders beside `folder` hold the drafts of other projects.
+
+        Drafts that are not `durable` are quicker to close, but may not outlast a power cut.
+        """
+        self._durable = durable
         self._folder, self._project, self._options = folder.resolve(), project, options
 
     def create(self, title: str, conversation: str) -> Draft:
@@ -27,7 +31,7 @@ class Drafts:
             while (top := self._folder / os.urandom(3).hex()).exists():
                 continue
             top.mkdir(mode=0o700)
-            (saved := Saved(top, record)).save()
+            (saved := Saved(top, record, self._durable)).save()
         except OSError as error:
             raise SmithError(f"No draft can be made in {self._folder}: {error.strerror}.") from None
         return Draft(top, self._project, self._options, saved)

@@ -1,4 +1,4 @@
-"""Run commands in a sandbox, and rehearse them against an overlay of the project."""
+"""Run commands in a sandbox, and rehearse them in a draft of the project."""
 
 import tempfile
 from pathlib import Path
@@ -9,7 +9,7 @@ from smith_tui.plugins._confinement.scratch import Scratch, remove
 from smith_tui.plugins.sandbox.guard import Guard
 from smith_tui.plugins.sandbox.leaving import offer_ways_out
 from smith_tui.plugins.sandbox.options import Options
-from smith_tui.plugins.sandbox.overlay import find_overlay
+from smith_tui.plugins.sandbox.rehearsal import find_stage
 
 
 def setup(smith: Smith) -> None:
@@ -43,12 +43,12 @@ def diagnose(folder: Path) -> tuple[bool, str]:
         scratch = Scratch(Path(data))
         try:
             mechanism, passed_over = choose(scratch)
-            overlay = find_overlay(mechanism, folder, Path(data))
-        except ToolError as error:
+            stage = find_stage(mechanism, folder, Path(data))
+        except (ToolError, OSError) as error:
             return False, str(error)
         finally:
             remove(scratch.top)
-    if isinstance(overlay, str):
-        found = [f"{mechanism.name}.", passed_over, mechanism.shortfall, f"No rehearsal: {overlay}."]
+    if isinstance(stage, str):
+        found = [f"{mechanism.name}.", passed_over, mechanism.shortfall, f"No rehearsal: {stage}."]
         return False, " ".join(filter(None, found))
     return True, f"{mechanism.name}, with rehearsal"

@@ -3,18 +3,22 @@
 import asyncio
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from smith_tui.api import Answer, Call, Command, Progress, Rehearsal, Smith, ToolError
+from smith_tui.plugins._confinement.caches import Caches
 from smith_tui.plugins._confinement.hidden import Hidden
 from smith_tui.plugins._confinement.mechanisms import Mechanism, choose
-from smith_tui.plugins._confinement.policy import Policy, policy_for
+from smith_tui.plugins._confinement.namespaces import Namespaces
+from smith_tui.plugins._confinement.policy import Policy, policy_for, real
+from smith_tui.plugins._confinement.repository import outside_git_folder, repository_of
 from smith_tui.plugins._confinement.scratch import Scratch, remove
 from smith_tui.plugins.sandbox.leaving import argument, justification, why_leave
 from smith_tui.plugins.sandbox.options import Options
-from smith_tui.plugins.sandbox.overlay import Overlay, find_overlay
+from smith_tui.plugins.sandbox.rehearsal import Stage, find_stage
 
 _SHELLS = ("Bash", "exec_command", "shell_command", "run_terminal_cmd")
 """Tools whose own runner can be left out of a rehearsal, unless it is told to keep the process going."""
@@ -28,7 +32,7 @@ _REFUSALS = re.compile(
 @dataclass(frozen=True)
 class _Prepared:
     wrap: tuple[str, ...]
-    overlay: Overlay | str
+    stage: Stage | str
     shortfall: str
 
 
@@ -38,7 +42,9 @@ class Guard:
         self._hidden = Hidden(smith)
         self._scratch: Scratch | None = None
         self._chosen: tuple[Mechanism, str] | None = None
-        self._overlays: dict[Path, Overlay | str] = {}
+        self._stages: dict[Path, Stage | str] = {}
+        self._namespaces: Namespaces | None = None
+        self._caches: Caches | None = None
         self._preparing = threading.Lock()
         self._told: set[str] = set()
 
@@ -57,6 +63,7 @@ class Guard:
     async def close(self) -> None:
         def clear() -> None:
             with self._preparing:
+                self._let_go()
                 if self._scratch:
                     remove(self._scratch.top)
 
@@ -84,14 +91,14 @@ class Guard:
         if wants_network:
             warnings.append("It would reach every host, not only those it names, and cannot be rehearsed.")
             confined = replace(confined, ask="it would have the network in the sandbox")
-        elif isinstance(prepared.overlay, str):
-            warnings.append(f"Commands cannot be rehearsed here: {prepared.overlay}.")
+        elif isinstance(prepared.stage, str):
+            warnings.append(f"Commands cannot be rehearsed here: {prepared.stage}.")
             if self._options.rehearse:
                 self._tell(f"{warnings[-1]} They run in the sandbox, and ask as usual.")
         elif command.runner and (call.name not in _SHELLS or any(argument(call, key) for key in _KEEPS_GOING)):
             warnings.append("A command that keeps running cannot be rehearsed.")
         else:
-            rehearse = partial(self._rehearse, prepared.overlay, call.folder, command.wrap)
+            rehearse = partial(self._rehearse, prepared.stage, command.wrap)
             confined = replace(confined, rehearse=rehearse, rehearse_first=self._options.rehearse and not command.ask)
         why_not = "" if confined.rehearse else warnings[-1]
         return replace(confined, why_no_rehearsal=why_not, warnings=tuple(warnings))
@@ -103,18 +110,16 @@ class Guard:
             return replace(answer, text=f"{answer.text}\n\n{note}")
         return None
 
-    async def _rehearse(
-        self, overlay: Overlay, folder: Path, inner: tuple[str, ...], command: Command, progress: Progress
-    ) -> Rehearsal:
-        policy = await asyncio.to_thread(self._policy, folder, network=False)
+    async def _rehearse(self, stage: Stage, inner: tuple[str, ...], command: Command, progress: Progress) -> Rehearsal:
         command = replace(command, wrap=inner)
-        return await overlay.rehearse(self._smith, command, progress, policy, keep_temporary=self._options.rehearse)
+        return await stage.rehearse(self._smith, self._hidden, command, progress, self._options.rehearse)
 
     def _mechanism(self) -> tuple[Mechanism, str]:
         """A failure is not kept, so that installing bubblewrap needs no restart."""
         with self._preparing:
             if not (self._scratch and self._scratch.temporary.is_dir()):  # the system clears out old temporary files
-                self._chosen, self._overlays = None, {}
+                self._chosen, self._stages = None, {}
+                self._let_go()
                 try:
                     self._scratch = Scratch(self._smith.data_folder)
                 except OSError as error:
@@ -124,15 +129,46 @@ class Guard:
 
     def _prepare(self, folder: Path, wants_network: bool) -> _Prepared:
         mechanism, _ = self._mechanism()
-        policy = self._policy(folder, wants_network or self._options.network)
         with self._preparing:
-            if folder not in self._overlays:
-                self._overlays[folder] = find_overlay(mechanism, policy.folder, self._smith.data_folder)
-            return _Prepared(mechanism.wrap(policy), self._overlays[folder], mechanism.shortfall)
+            try:
+                policy = self._policy(real(folder), wants_network or self._options.network, mechanism.scratch)
+                if folder not in self._stages:
+                    self._stages[folder] = find_stage(mechanism, policy.folder, self._smith.data_folder)
+            except OSError as error:
+                raise ToolError(f"Its files cannot be made: {error}.") from None
+            return _Prepared(mechanism.wrap(policy), self._stages[folder], mechanism.shortfall)
 
-    def _policy(self, folder: Path, network: bool) -> Policy:
+    def _policy(self, folder: Path, network: bool, scratch: Scratch) -> Policy:
         writable = self._options.writable_from(self._smith.folder)
-        return policy_for(folder, writable, self._smith.own_folders, self._hidden.find(folder), network)
+        caches = self._hold(scratch, writable)
+        hidden = self._hidden.find(folder)
+        hidden += list(caches.showing(hidden))
+        git, repository = outside_git_folder(folder), repository_of(folder)
+        policy = policy_for(folder, (*writable, *caches.folders), self._smith.own_folders, hidden, network, git)
+        return replace(
+            policy,
+            readable=(repository.top,) if repository else (),
+            variables=caches.variables | ({"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"} if git else {}),
+            namespaces=self._namespaces,
+        )
+
+    def _hold(self, scratch: Scratch, writable: tuple[Path, ...]) -> Caches:
+        """Where there are namespaces, all commands share one loopback. They are made anew if their holder has died."""
+        try:
+            if self._namespaces:
+                self._namespaces.refresh()
+        except OSError:
+            self._let_go()
+        if not self._caches:
+            with suppress(OSError):
+                self._namespaces = self._namespaces or Namespaces()
+            self._caches = Caches(scratch.top / "caches", self._namespaces, writable)
+        return self._caches
+
+    def _let_go(self) -> None:
+        if self._namespaces:
+            self._namespaces.close()
+        self._namespaces = self._caches = None
 
     def _cannot_start(self, error: ToolError) -> ToolError:
         self._tell(f"The sandbox cannot start, so commands are refused. {error}")

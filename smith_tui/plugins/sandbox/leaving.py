@@ -70,7 +70,7 @@ def _description(options: Options) -> str:
         "earlier command's processes."
     )
     if not options.network:
-        text += " They have no network, so start a server and its client in one command."
+        text += " They have no network beyond a loopback of their own."
     if options.rehearse:
         text += (
             " Each command runs on an overlay of the working folder, and its changes to files are then reviewed. "
