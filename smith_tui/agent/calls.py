@@ -20,6 +20,7 @@ from smith_tui.model.changes import ChangeSet, FileChange
 from smith_tui.model.errors import SmithError, ToolError
 from smith_tui.model.frozen import frozen
 from smith_tui.workspace.merge import onto_disk
+from smith_tui.workspace.mounts import Mounts
 from smith_tui.workspace.view import FileView
 
 _STOPPED_MIDWAY = "The user stopped this call part of the way. No change of its landed."
@@ -32,10 +33,13 @@ class _Reads:
     gate: Gate
     job: ToolJob
     hides: Callable[[Path | str], bool]
+    mounts: Mounts
 
     async def permit(self, path: Path) -> None:
-        mounts = self.job.context.workspace.mounts  # rules follow the project's links, and a draft has its own
-        await self.gate.permit_read(mounts.real(path) if mounts and not self.hides(path) else path, self.job)
+        mounts = self.mounts
+        if mounts and not self.hides(path):  # rules follow the project's links, and a private folder has its own
+            path = mounts.real(path) if mounts.project else mounts.on_disk(mounts.real(path))
+        await self.gate.permit_read(path, self.job)
 
 
 @frozen
@@ -115,11 +119,12 @@ class Calls:
         workspace = job.context.workspace
         if workspace.draft:
             await workspace.draft.refresh()
-        reads = _Reads(self.gate, job, self.gate.permissions.hides_from(job.context))
+        mounts = workspace.mounts
+        if not mounts and _order(job) == "together":
+            mounts = Mounts(temporary=self.gate.permissions.temporary)
+        reads = _Reads(self.gate, job, self.gate.permissions.hides_from(job.context), mounts)
         awareness = UnseenChanges(job.conversation, tuple(self._runs), workspace.mounts)
-        files = FileView(
-            job.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses, workspace.mounts
-        )
+        files = FileView(job.folder, reads, {**job.conversation.seen, **seen}, pending, awareness.misses, mounts)
         action = await job.tool.plan(job.arguments, files)
         job.missed = files._missed
         if not isinstance(action, Action):

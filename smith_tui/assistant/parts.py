@@ -56,6 +56,7 @@ from smith_tui.providers.presets import PRESETS
 from smith_tui.settings.load import Loaded, load
 from smith_tui.settings.paths import Paths
 from smith_tui.workspace import commit
+from smith_tui.workspace.draft import StoredDraft
 from smith_tui.workspace.workspace import Workspace
 
 _log = logging.getLogger("smith")
@@ -96,12 +97,22 @@ class Parts:
         self.drafting: Drafting = Drafting(self.agent, self.work, self.publish, self._draft_source)
         self.left_draft: DraftStatus | None = None
         self._draft_mode: DraftSource | None = None
+        self._opening_draft = asyncio.Lock()
         self.user_shell = UserShell(self.conversation, self.gate)
         self.inherited_model: Model | None = None
         self.templates: dict[str, Template] = {}
         self.processes = Processes(self.gate.timeline, paths.output, self.publish)
         nested = NestedAgents(self.agent, self.find_model, self.drafting.finish)
-        self._host = Host(self.agent, nested, self.processes, self.trusted, self._require, self.publish, self._move_to)
+        self._host = Host(
+            self.agent,
+            nested,
+            self.processes,
+            self.trusted,
+            self._require,
+            self.publish,
+            self._move_to,
+            self._open_draft,
+        )
         self._starting: list[asyncio.Task[None]] = []
         self._mode_timer: asyncio.TimerHandle | None = None
 
@@ -250,6 +261,11 @@ class Parts:
     def _rest(self) -> None:
         self.publish(BusyChanged(in_turn=False))
         self.drafting.on_rest()
+
+    async def _open_draft(self, title: str) -> StoredDraft:
+        async with self._opening_draft:  # agents that start together would each load the plugin
+            source = await self._draft_source()
+        return await source.begin(title, "")
 
     async def _draft_source(self) -> DraftSource:
         if not self._draft_mode:

@@ -18,7 +18,7 @@ from smith_tui.permissions.rules.ruleset import Rules
 from smith_tui.settings import allowed
 from smith_tui.settings.paths import Paths
 from smith_tui.settings.schema import Settings
-from smith_tui.workspace.mounts import NO_MOUNTS, Mounts
+from smith_tui.workspace.mounts import NO_MOUNTS, Mount, Mounts
 from smith_tui.workspace.workspace import Workspace
 
 _rules = lru_cache(maxsize=4)(Rules)
@@ -57,6 +57,8 @@ class Permissions:
         self.mode: Mode = settings.mode
         self.readable = [paths.output]
         """Files and folders outside the project that may be read without asking."""
+        self.temporary: Mount | None = None
+        """A sandbox's private temporary folder, which tools that only read see as commands do."""
         self.read_only_for: set[str] = set()
         """The plugins that hold the mode at read-only."""
         self._settings = settings.permissions

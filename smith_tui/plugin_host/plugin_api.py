@@ -19,6 +19,7 @@ from smith_tui.gate import feedback
 from smith_tui.gate.job import CallContext
 from smith_tui.gate.processes import Processes
 from smith_tui.model.actions import Action, Answer, Command, Progress
+from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Document, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, PluginEntry, Told, UserSaid
@@ -28,6 +29,7 @@ from smith_tui.model.requests import Endpoint, Wire
 from smith_tui.model.state import PanelChanged, Publish, StatusChanged
 from smith_tui.plugin_host.plugin_provider import PluginProvider, Stream
 from smith_tui.workspace.draft import OpenDraft, StoredDraft
+from smith_tui.workspace.mounts import Mount
 from smith_tui.workspace.output import Output
 from smith_tui.workspace.process import Process
 from smith_tui.workspace.walk import walk
@@ -47,6 +49,7 @@ class Host:
     require: Callable[[str], Awaitable[None]]
     publish: Publish
     move_to: Callable[[Path], Awaitable[None]]
+    open_draft: Callable[[str], Awaitable[StoredDraft]]
 
 
 class Smith:
@@ -109,6 +112,11 @@ class Smith:
     def is_denied(self, path: Path) -> bool:
         """Whether a deny rule keeps this file from the model. It may be called from any thread."""
         return self._gate.permissions.hides_from(self._context)(path)
+
+    def why_refused(self, changes: ChangeSet) -> str:
+        """Why the rules or the mode forbid these changes to the call in hand. Empty if they would land, or ask."""
+        ruling = self._gate.permissions.rule_on(changes, self._context)
+        return ruling.why if ruling.kind == "refuse" else ""
 
     async def project_files(self, folder: Path) -> list[str]:
         """Relative paths of the files and links in the project or a copy of it, less ignored and denied ones."""
@@ -202,9 +210,14 @@ class Smith:
         """Have reviews show files such as `.ipynb` as this text. `render` is plain, and runs in a thread."""
         self._gate.views[suffix] = render
 
-    def allow_reading(self, path: Path) -> None:
-        """Let the model read a file or folder outside the project without asking. Deny rules still hold."""
+    def allow_reading(self, path: Path, *, known_as: Path | None = None) -> None:
+        """Let the model read a file or folder outside the project without asking. Deny rules still hold.
+
+        For a sandbox's private temporary folder, `known_as` is the path by which commands know it, such as /tmp.
+        """
         self._gate.permissions.readable.append(path)
+        if known_as:
+            self._gate.permissions.temporary = Mount(known_as, path, known_as)
 
     def hold_read_only(self, held: bool) -> None:
         """While held, the gate acts as in `read-only` mode, whatever the user's mode is."""
@@ -316,6 +329,10 @@ class Smith:
         return self._gate.in_draft.spawn(command, current_job.get(), draft, start)
 
     # Agents
+
+    async def open_draft(self, title: str) -> StoredDraft:
+        """A new draft of the project, for `run_agent`. Close it afterwards. Raises `SmithError`."""
+        return await self._host.open_draft(title)
 
     async def run_agent(
         self,

@@ -28,7 +28,7 @@ class Mounts:
     temporary: Mount | None = None
 
     def __bool__(self) -> bool:
-        return self.project is not None
+        return bool(self.project or self.temporary)
 
     def covering(self, path: Path) -> Mount | None:
         """The mount that an absolute path lies in, going by its text."""

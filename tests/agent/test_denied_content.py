@@ -136,10 +136,14 @@ async def test_private_or_denied_output_reaches_no_file_and_no_request(smith, pr
 async def test_change_to_a_denied_file_is_refused_before_the_user_can_shape_it(smith, project):
     """Otherwise the model would be sent the difference between its proposal and what landed."""
     smith.configure('[permissions]\ndeny = ["read(./key)"]\n')
-    plant(project, {"key": f"{SECRET}\n", "run": "echo theirs > key"})
-    start = call("agent", description="run", prompt="run", isolated=True)
-    replies = start, bash("sh run"), Reply("done")
+    plant(project, {"run": "echo theirs > key"})
+
+    def meanwhile(request):
+        plant(project, {"key": f"{SECRET}\n"})
+        return Reply("done")
+
+    replies = call("agent", description="run", prompt="run", isolated=True), bash("sh run"), meanwhile
     bench = await played(project, *replies, plugins=["subagents"], mode="ask", answers=[yes, yes])
-    assert [proposal.subject.text for proposal in bench.proposals] == ["sh run"]
+    assert (bench.proposals, "key did not land" in bench.results[0]) == ([], True)
     assert SECRET not in said(bench.requests[-1])
     assert (project / "key").read_text() == f"{SECRET}\n"

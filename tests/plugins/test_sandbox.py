@@ -9,7 +9,7 @@ import pytest
 
 from rig.assistant import assistant, no, played, yes
 from rig.site import site
-from rig.smith import bash, call, numbered
+from rig.smith import bash, call, numbered, tool_results
 from rig.trees import plant, tree
 from smith_tui.api import ChangeSet, ToolError
 from smith_tui.model.decisions import Decision
@@ -239,6 +239,19 @@ async def test_a_client_reaches_the_server_of_an_earlier_command(overlay, mechan
     get = "exec 3<>/dev/tcp/127.0.0.1/8731 && printf 'GET /page HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3"
     bench = await boxed(project, bash(f"{serve} until [ -s log ]; do sleep 0.05; done"), bash(get))
     assert bench.results[1].endswith("served")
+
+
+async def test_the_model_reads_a_commands_temporary_files_unasked_but_no_denied_one(mechanism, smith, project):
+    smith.write({"key": "OUTER"}, under=smith.home)
+    plant(project, {"make": "cd $TMPDIR; mkdir reports; echo QUINCE > reports/out; ln -s ~/key reports/link; pwd"})
+
+    def looking(name, path, **arguments):
+        return lambda request: call(name, path=f"{tool_results(request)[0].strip()}/{path}", **arguments)
+
+    looks = looking("read", "reports/out"), looking("grep", "reports", pattern="U"), looking("read", "reports/link")
+    bench = await boxed(project, bash("sh make"), *looks, mode="ask", answers=[yes])
+    assert ["QUINCE" in result for result in bench.results[1:]] == [True, True, False]
+    assert "OUTER" not in "".join(bench.results)
 
 
 async def test_caches_are_private_and_start_with_what_the_users_hold(overlay, mechanism, smith, project):

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import threading
 
+import psutil
 import pytest
 
 from rig.assistant import assistant, never, no, played, until, yes
@@ -22,6 +23,9 @@ from rig.smith import (
     tool_results,
 )
 from rig.trees import plant
+from smith_tui.plugins.drafts.options import Options
+from smith_tui.plugins.drafts.store import Drafts
+from smith_tui.settings.paths import Paths
 
 
 def agent(label="helper", prompt="the sub-task", **arguments):
@@ -70,17 +74,28 @@ def test_its_progress_and_review_show_and_its_changes_are_undone_with_the_turn(s
     assert smith.tree() == {}
 
 
-async def test_stopping_ends_its_command_and_removes_its_copy(smith, project):
-    pid = smith.home / "pid"
-    replies = agent(isolated=True), bash(f"echo $$ > {pid}; exec sleep 300")
+def drafts_of(project, **options):
+    return Drafts(Paths.of(project).plugin_data("drafts"), project, Options()).listing(**options)
+
+
+def names_in(draft):
+    return [path.name for path in draft.changes().changes.paths]
+
+
+async def test_stopping_ends_its_command_and_keeps_its_work_as_a_draft(smith, project):
+    replies = agent(isolated=True), bash("touch made; sleep 300; true")
     async with assistant(project, *replies, plugins=["subagents"], mode="auto") as bench:
         await bench.assistant.submit("go")
-        await until(lambda: pid.exists() and pid.read_text())
+        await until(lambda: list(smith.home.rglob("made")))
+        processes = [each.pid for each in psutil.Process().children(recursive=True) if each.name() == "bash"]
         bench.agent.stop()
         await bench.agent.idle()
+    (draft,) = drafts_of(project)
+    assert (names_in(draft), draft.state, draft.id in bench.notices) == (["made"], "ready", True)
     assert [event.status for event in bench.of("call_ended")] == ["stopped"]
-    assert not running(int(pid.read_text()))
-    assert not list(smith.home.glob(".local/share/smith/plugins/subagents/*/copies/*"))
+    assert processes
+    assert not any(map(running, processes))
+    assert smith.tree() == {}
 
 
 async def test_depth_is_bounded_and_a_failure_is_a_result(project):
@@ -109,7 +124,7 @@ async def test_an_explorer_changes_nothing_even_in_auto_mode(smith, project):
 
 
 async def test_an_isolated_agent_comes_back_as_one_review_merged_with_the_users_changes(smith, project):
-    smith.configure('[permissions]\nallow = ["bash"]\ndeny = ["read(.env)"]\n')
+    smith.configure('[permissions]\ndeny = ["read(.env)"]\n')
     plant(project, {"f": numbered(30), "gone": "x", ".env": "SECRET", ".gitignore": "junk\n"})
 
     def meanwhile(request):
@@ -117,14 +132,42 @@ async def test_an_isolated_agent_comes_back_as_one_review_merged_with_the_users_
         plant(project, {"f": numbered(30).replace("029", "mine"), "new_of_mine": "m"})
         return Reply("its report")
 
-    work = edit("f", ("002", "its")), bash("rm gone; echo n > new; echo j > junk; ls -A")
+    work = edit("f", ("002", "its")), bash("rm gone; echo n > new; echo j > junk; grep -r SEC .")
     bench = await nested(project, agent(isolated=True), *work, meanwhile, mode="ask", answers=[yes])
-    assert ".env" not in tool_results(bench.requests[3])[1]
+    assert "SECRET" not in tool_results(bench.requests[3])[1]
     assert sorted(path.name for path in bench.proposals[0].subject.paths) == ["f", "gone", "new"]
     assert smith.read("f").decode() == numbered(30).replace("002", "its").replace("029", "mine")
     assert sorted(smith.tree()) == [".env", ".gitignore", "f", "new", "new_of_mine"]
     assert bench.results[0].startswith("its report")
-    assert len(bench.of("landed")) == 1
+    assert "do not land: junk" in bench.results[0]
+    assert (len(bench.of("landed")), drafts_of(project)) == (1, [])
+
+
+async def test_a_file_that_cannot_land_holds_back_only_itself(smith, project):
+    smith.configure('[permissions]\ndeny = ["edit(*.lock)"]\n')
+    plant(project, {".gitignore": "local\n", "install": "echo 2 > deps.lock", "binary": b"\0a"})
+
+    def meanwhile(request):
+        plant(project, {"binary": b"\0mine"})
+        return Reply("done")
+
+    work = call("write", path="local", content="1"), bash("sh install; echo its >> binary")
+    bench = await nested(project, agent(isolated=True), *work, meanwhile)
+    assert (smith.read("local"), smith.read("binary"), smith.has("deps.lock")) == (b"1", b"\0mine", False)
+    (draft,) = drafts_of(project)
+    assert (names_in(draft), list(draft.changes().held_back)) == (["deps.lock"], ["binary"])
+    assert all(word in bench.results[0] for word in ("deps.lock did not land", "binary did not land", draft.id))
+
+
+async def test_an_agent_started_from_a_draft_sees_it_and_comes_back_into_it(smith, project):
+    plant(project, {"f": numbered(30)})
+    work = bash("grep outer f; sed -i s/020/inner/ f; touch new"), Reply("done")
+    bench = await nested(project, edit("f", ("002", "outer")), agent(isolated=True), *work, mode="draft")
+    assert tool_results(bench.requests[3]) == ["row outer\n"]
+    (draft,) = drafts_of(project)
+    merged, _ = draft.changes().changes.changes
+    assert merged.after.data.decode() == numbered(30).replace("002", "outer").replace("020", "inner")
+    assert smith.read("f").decode() == numbered(30)
 
 
 async def test_an_isolated_agent_commits_to_no_repository_and_the_result_says_so(home, project):
@@ -145,7 +188,11 @@ async def test_nothing_of_an_isolated_agent_lands_unless_it_is_approved(smith, p
         await until(lambda: bench.proposals)
         bench.agent.stop()
         await asyncio.wait_for(bench.agent.idle(), PATIENCE)
-    assert smith.tree() == {}
+    (pending,) = drafts_of(project)
+    assert (names_in(pending), pending.id in bench.notices) == (["f"], True)
+    await nested(project, *replies, mode="ask", answers=[no])
+    assert [names_in(draft) for draft in drafts_of(project, discarded=True)] == [["f"]]
+    assert (smith.tree(), len(drafts_of(project))) == ({}, 1)
 
 
 WRITES = {

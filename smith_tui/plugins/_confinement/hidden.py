@@ -39,14 +39,13 @@ class _Listing:
 class Hidden:
     def __init__(self, smith: Rules) -> None:
         self._smith = smith
-        self._places = dict(smith.denied_places)
         self._listings: dict[str, _Listing] = {}
 
     def find(self, folder: Path) -> list[Path]:
         """Real paths, none inside another. `folder` is the project or a copy of it. Blocking."""
         project = self._smith.folder
         found: set[Path] = set()
-        for place, depth in self._places.items():
+        for place, depth in self._smith.denied_places.items():
             found.update(map(real, self._search(place, place, depth)))
             if folder != project and place.is_relative_to(project):
                 found.update(map(real, self._search(folder / place.relative_to(project), place, depth)))

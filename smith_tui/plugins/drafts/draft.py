@@ -271,6 +271,11 @@ class Draft:
                 found = replace(found, warnings=(moved, *found.warnings))
             return found
 
+    def read(self, path: str) -> files.State:
+        """A file as the draft has it, open or not."""
+        with self._using:
+            return self._view.read(path)
+
     def settle(self, paths: Iterable[str]) -> None:
         """These files and folders have landed or were dropped, and show the project again.
 

@@ -33,7 +33,7 @@ _REFUSALS = re.compile(
 class _Prepared:
     wrap: tuple[str, ...]
     stage: Stage | str
-    shortfall: str
+    mechanism: Mechanism
 
 
 class Guard:
@@ -45,6 +45,7 @@ class Guard:
         self._stages: dict[Path, Stage | str] = {}
         self._namespaces: Namespaces | None = None
         self._caches: Caches | None = None
+        self._readable: Path | None = None
         self._preparing = threading.Lock()
         self._told: set[str] = set()
 
@@ -86,8 +87,11 @@ class Guard:
             prepared = await asyncio.to_thread(self._prepare, call.folder, wants_network)
         except ToolError as error:
             raise self._cannot_start(error) from None
+        if (temporary := prepared.mechanism.scratch.temporary) != self._readable:
+            self._readable = temporary
+            self._smith.allow_reading(temporary, known_as=prepared.mechanism.temporary)
         confined = replace(command, wrap=(*prepared.wrap, *command.wrap))
-        warnings = [*filter(None, [prepared.shortfall]), *command.warnings]
+        warnings = [*filter(None, [prepared.mechanism.shortfall]), *command.warnings]
         if wants_network:
             warnings.append("It would reach every host, not only those it names, and cannot be rehearsed.")
             confined = replace(confined, ask="it would have the network in the sandbox")
@@ -136,7 +140,7 @@ class Guard:
                     self._stages[folder] = find_stage(mechanism, policy.folder, self._smith.data_folder)
             except OSError as error:
                 raise ToolError(f"Its files cannot be made: {error}.") from None
-            return _Prepared(mechanism.wrap(policy), self._stages[folder], mechanism.shortfall)
+            return _Prepared(mechanism.wrap(policy), self._stages[folder], mechanism)
 
     def _policy(self, folder: Path, network: bool, scratch: Scratch) -> Policy:
         writable = self._options.writable_from(self._smith.folder)

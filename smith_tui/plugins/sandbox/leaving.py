@@ -66,7 +66,7 @@ def _description(options: Options) -> str:
     others = "".join(f", {path}" for path in options.writable)
     text = (
         f"Commands run in a sandbox. They can write only in the working folder{others} and $TMPDIR, which is private "
-        "and which your file tools do not see. They cannot change .smith or git's hooks and config, or signal an "
+        "and which your file tools can only read. They cannot change .smith or git's hooks and config, or signal an "
         "earlier command's processes."
     )
     if not options.network:

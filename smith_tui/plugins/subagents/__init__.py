@@ -11,7 +11,7 @@ from smith_tui.plugins._unlisted import Unlisted
 from smith_tui.plugins.subagents.kinds import read_kinds
 from smith_tui.plugins.subagents.running import Errand, Runner
 
-_ISOLATED = "Work in a copy of the project, without ignored files or .git. Its changes come back as one review."
+_ISOLATED = "Work in a private view of the project. Its changes come back as one review."
 
 
 class Settings(Table):
@@ -65,3 +65,4 @@ async def setup(smith: Smith) -> None:
     smith.add_tool(tool("Task", description, parallel=True)(claude), dialect="claude", listed=False)
     smith.after_call(runner.add_answer)
     smith.on_event(runner.hear)
+    smith.on_close(runner.close)
