@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from rig.counterparts import need_bubblewrap
 from rig.smith import Smith
 
 settings.register_profile(
@@ -39,3 +40,19 @@ def project(tmp_path):
 @pytest.fixture
 def smith(home, project):
     return Smith(home, project)
+
+
+@pytest.fixture(params=["overlay", "copy"])
+def configure_drafts(request, smith):
+    """Runs a test with each mechanism of drafts.
+
+    It gives a function that writes the settings: `before` and then the table `[plugin.drafts]`, which `more` continues.
+    """
+    need_bubblewrap("A draft")
+
+    def configure(before="", more=""):
+        smith.configure(f'{before}\n[plugin.drafts]\nmechanism = "{request.param}"\n{more}')
+
+    configure.mechanism = request.param
+    configure()
+    return configure

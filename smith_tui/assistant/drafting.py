@@ -13,7 +13,7 @@ from typing import Protocol
 from smith_tui.agent.loop import Agent
 from smith_tui.assistant.work import Work
 from smith_tui.gate import feedback
-from smith_tui.gate.draft_plan import DraftPlan
+from smith_tui.gate.draft_plan import GIT_STAYS, DraftPlan
 from smith_tui.gate.timeline import uninterrupted
 from smith_tui.model.changes import ChangeSet, FileChange
 from smith_tui.model.decisions import Decision, DraftFacts, Proposal
@@ -62,6 +62,7 @@ class Drafting:
         self._conversation.listeners.append(self._hear)
         self._announced: DraftStatus | None = None
         self._sent_back: ChangeSet | None = None
+        self._titled_for: int | None = None
         self._turn_ended = self._wants_review = False
         self._reviewing: asyncio.Task[None] | None = None
         self._withdrawn = False
@@ -84,17 +85,21 @@ class Drafting:
 
     async def workspace(self) -> Workspace:
         """Where the next reply's calls are carried out. The model is told if that is news. Raises SmithError."""
+        if not (self.draft or self._gate.permissions.mode == "draft" or self._known()[0]):
+            return self._agent.context.workspace
         await self._close_review()
         async with self._changing:
-            wanted = self._gate.permissions.mode == "draft"
+            wanted, turn = self._gate.permissions.mode == "draft", self._conversation.last_turn
             if self.draft and not wanted:
                 await self._gate.in_draft.catch_up(self.draft)
                 if not self.draft.files:
                     await self._leave()
             elif wanted and not self.draft:
-                turns = self._conversation.turns
-                title = " ".join(turns[-1][1].message.text[:200].split())[:80] if turns else ""
-                await self._enter(await (await self._load()).begin(title, self._conversation.id))
+                self._titled_for = turn
+                await self._enter(await (await self._load()).begin(self._title(), self._conversation.id))
+            elif self.draft and not self.draft.files and self._titled_for != turn:
+                self._titled_for = turn
+                await asyncio.to_thread(self.draft.stored.rename, self._title(), self._conversation.id)
             await self._brief()
         self._show_status()
         return self._agent.context.workspace
@@ -154,6 +159,8 @@ class Drafting:
             self._announce(self.status)
             if self._wants_review and draft.files and self._gate.reviews.frontend:
                 await self._review(draft, revised)
+            if self.draft and not draft.files and not self._agent.busy:
+                await uninterrupted(self._tidy(draft))
         finally:
             self._reviewing = None
             if not self._withdrawn:
@@ -245,6 +252,15 @@ class Drafting:
             )
         return "\n".join(lines)
 
+    async def _tidy(self, draft: OpenDraft) -> None:
+        """Nothing is left to review, so this is the only word that anyone gets of a commit."""
+        if draft.touched_git:
+            await draft.settle(())
+            self._conversation.emit(Notice(GIT_STAYS, "warning"))
+            self._conversation.emit(Told(f"{GIT_STAYS} Git in the draft is now as it is in the project."))
+        if self._gate.permissions.mode != "draft":
+            await self._leave()
+
     async def _close_review(self) -> None:
         if (reviewing := self._reviewing) and reviewing is not asyncio.current_task():
             self.on_busy()
@@ -285,6 +301,11 @@ class Drafting:
         else:
             return
         self._conversation.emit(PluginEntry(PLUGIN, draft.id if draft else ""))
+
+    def _title(self) -> str:
+        """A draft goes by the message that its changes began with."""
+        turns = self._conversation.turns
+        return " ".join(turns[-1][1].message.text[:200].split())[:80] if turns else ""
 
     def _known(self) -> tuple[str, bool]:
         """The draft that the model was last told it is in, and whether that is still in its context."""

@@ -20,7 +20,7 @@ from smith_tui.workspace.folders import NEW_FOLDER_MODE, mode_of, needed_folders
 from smith_tui.workspace.writing import missing_folders
 
 _MAX_NAMED = 20
-_GIT = "Changes in .git never land, so what was committed or staged in the draft stays behind."
+GIT_STAYS = "Changes in .git never land, so what was committed or staged in the draft stays behind."
 
 
 @dataclass
@@ -66,7 +66,7 @@ class DraftPlan(Plan):
         held = [f"{name} cannot land, and stays in the draft: {why}." for name, why in self.held_back.items()]
         if len(held) > _MAX_NAMED:
             held[_MAX_NAMED:] = [f"So do {len(held) - _MAX_NAMED:,} more files."]
-        self.warnings = [*found.warnings, *held, *[_GIT] * found.touched_git]
+        self.warnings = [*found.warnings, *held, *[GIT_STAYS] * found.touched_git]
         return Proposal(
             self.shown,
             "a draft is reviewed before it lands",

@@ -83,6 +83,7 @@ class OpenDraft:
         """A process that can be typed into was started with the network, or unconfined."""
         self.files: tuple[str, ...] = ()
         """What it would change, as of the last `catch_up`. Relative to the project."""
+        self.touched_git = False
         self._states: dict[Path, FileState | None] = {}
         self._checks: list[Callable[[], Check]] | None = None
         self._one_at_a_time = asyncio.Lock()
@@ -186,7 +187,7 @@ class OpenDraft:
 
     def _catch_up(self) -> ChangeSet:
         found = self.stored.changes()
-        self.files = files_of(found, self.project)
+        self.files, self.touched_git = files_of(found, self.project), found.touched_git
         earlier = {change.path: change.before for change in found.changes.changes} | self._states
         now = {path: self.state_of(path) for path in earlier}
         self._states = {path: now[path] for path in now.keys() & {self.project / name for name in self.files}}

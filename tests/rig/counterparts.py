@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,3 +19,14 @@ def lacking(why):
 
 def program(name, how="make counterparts"):
     return shutil.which(name, path=_INSTALLED) or shutil.which(name) or lacking(f"{name} is missing. Run: {how}")
+
+
+@cache
+def _can_confine():
+    probe = ["env", "bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
+    return not subprocess.run(probe, capture_output=True).returncode
+
+
+def need_bubblewrap(what):
+    if not _can_confine():
+        lacking(f"{what} needs bubblewrap and user namespaces.")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.counterparts import lacking
+from rig.counterparts import need_bubblewrap
 from rig.scripted_model import Reply, ScriptedModel
 from rig.smith import BY_HAND, COMMAND, Screen, Smith, bash, call, edit, script, together
 from rig.snapshot import expect
@@ -134,12 +134,6 @@ def walk(request, smith):
                 yield Walk(terminal, model, Path(__file__).with_name(request.param), masks)
 
     return walk
-
-
-def need_bubblewrap(what):
-    probe = ["env", "bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
-    if subprocess.run(probe, capture_output=True).returncode:
-        lacking(f"{what} needs bubblewrap and user namespaces.")
 
 
 def saying(text, *replies):
