@@ -33,7 +33,7 @@ def run(paths: Paths, loaded: Loaded, argv: Sequence[str]) -> int:
     draft = drafts.drafts_of(paths, loaded).create(shlex.join(argv)[:200], "")
     try:
         asyncio.run(draft.open())
-        if draft.inside != paths.folder:
+        if draft.mechanism == "copy":
             say(f"The program runs in a copy. What it writes to {paths.folder} by that path is not held back.")
         status, was_ended = _run_program(draft, argv)
     finally:

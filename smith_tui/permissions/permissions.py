@@ -94,6 +94,11 @@ class Permissions:
         for rules in caller.limits:
             if (verdict := rules.judge(judged)).kind == "deny":
                 return Ruling("refuse", f"for this agent, {verdict.why}")
+        if workspace.draft and isinstance(subject, ChangeSet):
+            # Hooks and the user's own commands are not confined, and would act on these.
+            for path in subject.paths:
+                if path.is_relative_to(self.project) and (guarded := _guarded_folder(shorten(path, self.project))):
+                    return Ruling("refuse", f"changes in {guarded} never land from a draft")
         if workspace.draft and _stays_in_draft(subject, workspace.mounts, mode):
             return Ruling("run")
         if isinstance(subject, ChangeSet) and workspace.is_private:
@@ -171,11 +176,15 @@ class Permissions:
         name = shorten(real, paths.folder)
         if not real.is_relative_to(paths.folder):
             return f"{name} is outside the project"
-        if guarded := {".git", ".smith"} & {part.lower() for part in Path(name).parts}:
-            return f"{name} is inside {guarded.pop()}"
+        if guarded := _guarded_folder(name):
+            return f"{name} is inside {guarded}"
         if any(real.is_relative_to(own.resolve()) for own in (paths.config, paths.data, paths.state)):
             return f"{name} is one of Smith's own files"
         return ""
+
+
+def _guarded_folder(name: str) -> str:
+    return next((part.lower() for part in Path(name).parts if part.lower() in (".git", ".smith")), "")
 
 
 def _stays_in_draft(subject: Subject, mounts: Mounts, mode: Mode) -> bool:

@@ -109,6 +109,12 @@ async def test_an_approved_change_outside_the_project_lands_while_the_rest_goes_
     assert ((home / "outside").exists(), smith.tree(), bench.assistant.draft.files) == (True, {}, ("inside",))
 
 
+async def test_a_file_tool_cannot_plant_what_git_or_smith_would_run(smith, project):
+    smith.command("git", "init", "-q")
+    bench = await played(project, write(".git/hooks/pre-commit"), write("sub/.smith/config.toml"), mode="draft")
+    assert [result.startswith("Refused") and "never land" in result for result in bench.results] == [True, True]
+
+
 DIALECTS = {
     "claude": lambda project: [
         call("Bash", command="mkdir sub && cd sub && echo one > f"),
@@ -156,15 +162,18 @@ async def test_a_file_that_the_model_has_not_read_can_be_overwritten_unless_the_
     ],
 )
 async def test_one_command_can_ask_for_the_network_and_still_stays_in_the_draft(smith, project, home, dialect, asking):
-    with site({"/": "a_page"}) as server:
-        fetch = f"""{PYTHON} -c 'import urllib.request as w; w.urlretrieve("{server.url}/", "page")'; touch ~/out"""
+    with site(lambda request: (200, {}, "a_page")) as (port, _):
+        get = f'import urllib.request as w; w.urlretrieve("http://127.0.0.1:{port}/", "page")'
+        fetch = f"{PYTHON} -c '{get}'; touch ~/out"
         async with drafting(project, asking(fetch), answers=[yes, yes], dialect=dialect) as bench:
             await bench.say()
     assert bench.proposals[0].why == "it would have the network"
     assert (smith.tree(), (home / "out").exists()) == ({"page": b"a_page"}, False)
 
 
-async def test_a_command_that_cannot_be_confined_asks_despite_an_allow_rule(smith, project, configure_drafts, monkeypatch):
+async def test_a_command_that_cannot_be_confined_asks_despite_an_allow_rule(
+    smith, project, configure_drafts, monkeypatch
+):
     configure_drafts('[permissions]\nallow = ["bash"]')
     monkeypatch.setattr("smith_tui.plugins.drafts.draft.Draft.confine", lambda *_: None)
     async with drafting(project, bash("touch a"), bash("touch b"), answers=[no, yes, no]) as bench:
@@ -173,7 +182,9 @@ async def test_a_command_that_cannot_be_confined_asks_despite_an_allow_rule(smit
     assert (smith.tree(), bench.assistant.draft.files) == ({}, ("b",))
 
 
-async def test_a_command_that_a_runner_makes_up_is_confined_and_an_external_call_asks(smith, project, home, configure_drafts):
+async def test_a_command_that_a_runner_makes_up_is_confined_and_an_external_call_asks(
+    smith, project, home, configure_drafts
+):
     configure_drafts('plugins = ["web"]')
 
     def setup(handle):
@@ -186,8 +197,10 @@ async def test_a_command_that_a_runner_makes_up_is_confined_and_an_external_call
 
         handle.add_tool(build)
 
-    with site({"/": "a_page"}) as server:
-        bench = await played(project, call("build"), call("web_fetch", url=server.url), mode="draft", setup=setup)
+    with site(lambda request: (200, {}, "a_page")) as (port, _):
+        bench = await played(
+            project, call("build"), call("fetch", url=f"http://127.0.0.1:{port}/"), mode="draft", setup=setup
+        )
     assert ((home / "out").exists(), bench.assistant.draft.files) == (False, ("made",))
     assert "external calls ask in draft mode" in bench.results[1]
 
@@ -368,7 +381,9 @@ async def test_hooks_run_in_the_draft_unconfined(smith, project, home, configure
         "after": 'on = "edit"\nrun = \'for f; do echo formatted >> "$f"; done\'',
         "turn_end": "match = '*.py'\nrun = 'cat \"$@\" > ~/checked'",
     }
-    configure_drafts('plugins = ["hooks"]', "".join(f"[[plugin.hooks.{name}]]\n{keys}\n" for name, keys in hooks.items()))
+    configure_drafts(
+        'plugins = ["hooks"]', "".join(f"[[plugin.hooks.{name}]]\n{keys}\n" for name, keys in hooks.items())
+    )
     async with drafting(project, write("a.py"), answers=[no]) as bench:
         await bench.say()
     assert ("+formatted" in bench.results[0], (home / "checked").read_text()) == (True, "x\nformatted\n")
@@ -377,7 +392,9 @@ async def test_hooks_run_in_the_draft_unconfined(smith, project, home, configure
 
 async def test_a_language_server_sees_the_draft_and_then_the_project(smith, project, configure_drafts):
     table = f'command = {json.dumps(program("pylsp"))}\nextensions = [".py"]\n'
-    configure_drafts('plugins = ["lsp"]', f"[plugin.lsp]\ndiagnostics_timeout = 60\n[plugin.lsp.servers.python]\n{table}")
+    configure_drafts(
+        'plugins = ["lsp"]', f"[plugin.lsp]\ndiagnostics_timeout = 60\n[plugin.lsp.servers.python]\n{table}"
+    )
     smith.write({"main.py": "from shop import total\n\ntotal()\n", "shop.py": "def total(): ...\n"})
     ask = call("lsp", operation="definition", path="main.py", line=3, symbol="total")
     script = bash("sed -i '1i\\\\' shop.py"), ask, edit("main.py", ("total()", "totl()")), Reply("done"), ask

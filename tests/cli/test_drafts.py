@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from rig.smith import COMMAND, PATIENCE, Screen, bash, call, eventually, numbered, said
+from rig.scripted_model import ScriptedModel
+from rig.smith import COMMAND, PATIENCE, Screen, bash, call, eventually, numbered, said, script
 from rig.terminal import Terminal
 from smith_tui.cli.flags import parse
 
@@ -56,7 +57,9 @@ def test_a_run_leaves_its_draft_pending_and_the_next_goes_on_in_it(smith, config
     assert (event["state"], event["mechanism"], event["files"]) == ("pending", configure_drafts.mechanism, ["f"])
     assert f"Draft {event['id']} ({configure_drafts.mechanism}) is pending" in first.stderr
     smith.ok(bash("cp f g"), mode="ask", flags=["-c"])
-    assert [(each["id"], each["state"], each["files"]) for each in pending(smith)] == [(event["id"], "ready", ["f", "g"])]
+    assert [(each["id"], each["state"], each["files"]) for each in pending(smith)] == [
+        (event["id"], "ready", ["f", "g"])
+    ]
     assert drafts(smith, "apply").code == 0
     assert (smith.tree(), len(smith.conversations())) == ({"f": b"one\n", "g": b"one\n"}, 1)
     assert "landed your draft" in said(smith.ok(flags=["-c"]).requests[0])
@@ -167,12 +170,15 @@ def test_keys_and_resizing_reach_the_program_and_its_review_prints_the_comments(
 
 def test_esc_leaves_a_programs_draft_pending(keyless):
     smith = keyless
-    with Terminal([COMMAND, "draft", "--", "sh", "-c", "touch f; exit 3"], smith.project, smith.env, 80, 24) as terminal:
+    with Terminal(
+        [COMMAND, "draft", "--", "sh", "-c", "touch f; exit 3"], smith.project, smith.env, 80, 24
+    ) as terminal:
         Screen(terminal, []).review("esc later")
         terminal.escape()
         assert terminal.wait(PATIENCE) == 3
     assert (smith.tree(), [each["files"] for each in pending(smith)]) == ({}, [["f"]])
 
 
-def test_doctor_names_the_mechanism(keyless, configure_drafts):
-    assert f"drafts    {configure_drafts.mechanism}" in keyless.command(COMMAND, "doctor", "--provider", "anthropic").stdout
+def test_doctor_names_the_mechanism(smith, configure_drafts):
+    with ScriptedModel(script([])) as model:
+        assert f"drafts    {configure_drafts.mechanism}" in smith.command(*smith.argv(model.url), "doctor").stdout

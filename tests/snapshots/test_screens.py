@@ -5,7 +5,6 @@ Nothing here imports Smith: it is driven by keys, and by a scripted model. One r
 
 import contextlib
 import re
-import subprocess
 import tempfile
 import time
 from pathlib import Path

@@ -74,7 +74,11 @@ class DraftMode:
         return (_BRIEFING + (_COPY if mechanism == "copy" else _OVERLAY) + network).rstrip()
 
     async def _opened(self, draft: Draft) -> Draft:
-        await draft.open(self._access)
+        slow = asyncio.get_running_loop().call_later(1, self._smith.notify, "Preparing the draft…")
+        try:
+            await draft.open(self._access)
+        finally:
+            slow.cancel()
         if draft.notice and draft.notice not in self._said:
             self._said.add(draft.notice)
             self._smith.notify(draft.notice)

@@ -113,11 +113,13 @@ class Server:
         draft = smith.draft if smith.draft and smith.draft.id == self._draft else None
         try:
             log = smith.data_folder / (re.sub(r"\W", "_", self.name) + ".log")
-            place, places = Command("", smith.folder), Places()
+            place, places, env = Command("", smith.folder), Places(), given.env
             if draft:
                 place, places = draft.entered(place), Places(draft.on_disk, draft.inside, draft.own, draft.real)
+                # A cache that goes by path and time would later give the draft's text for the project's file.
+                env = {"XDG_CACHE_HOME": str(draft.stored.temporary / "language-servers"), **env}
             argv = [*place.wrap, os.path.expanduser(given.command), *given.args]
-            process = await ServerProcess.start(argv, given.env, place.folder, log)
+            process = await ServerProcess.start(argv, env, place.folder, log)
             session = Session(process, smith.folder, given.settings, places)
             await asyncio.wait_for(session.begin(given.initialization_options), given.timeout)
             self._session = session
