@@ -1,8 +1,10 @@
 """The public Python surface, for plugins and for embedding. Everything else in `smith_tui` is internal."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from smith_tui.agent.plugin_registry import Call
 from smith_tui.agent.tool import Arguments, Tool, tool
-from smith_tui.assistant.assistant import embed
 from smith_tui.model.actions import Action, Answer, Command, ExternalCall, Progress, Rehearsal
 from smith_tui.model.changes import ChangeSet, FileChange, FileState
 from smith_tui.model.decisions import Decision, Frontend, Proposal
@@ -12,7 +14,6 @@ from smith_tui.model.messages import AssistantMessage, Image, ToolCall, ToolResu
 from smith_tui.model.requests import Request
 from smith_tui.plugin_host.loading import skill_folders
 from smith_tui.plugin_host.plugin_api import Smith
-from smith_tui.providers.network import http_client
 from smith_tui.settings.front_matter import read_markdown
 from smith_tui.workspace.editing.file import File
 from smith_tui.workspace.ignores import ignore_test
@@ -25,6 +26,19 @@ from smith_tui.workspace.process_groups import end as end_session
 from smith_tui.workspace.search.content import Query
 from smith_tui.workspace.search.results import Line
 from smith_tui.workspace.view import FileView
+
+if TYPE_CHECKING:
+    from smith_tui.assistant.assistant import embed
+    from smith_tui.providers.network import http_client
+else:
+    _ON_DEMAND = {"embed": "smith_tui.assistant.assistant", "http_client": "smith_tui.providers.network"}
+
+    def __getattr__(name: str) -> object:
+        """These bring the providers and httpx with them, which `smith draft` has no use for."""
+        if name not in _ON_DEMAND:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_ON_DEMAND[name]), name)
+
 
 __all__ = [
     "Action",

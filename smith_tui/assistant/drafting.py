@@ -28,7 +28,8 @@ from smith_tui.model.events import (
     TurnEnded,
     UserSaid,
 )
-from smith_tui.model.messages import UserMessage
+from smith_tui.model.messages import UserMessage, whole_characters
+from smith_tui.model.paths import shorten
 from smith_tui.model.state import Publish, StatusChanged
 from smith_tui.model.summaries import some
 from smith_tui.workspace.draft import OpenDraft, StoredDraft
@@ -216,13 +217,13 @@ class Drafting:
         status = DraftStatus(draft.id, "landed", draft.stored.mechanism, draft.files)
         if plan.told:
             self._sent_back = None
-            files = tuple(draft.name_of(draft.project / file.path) for file in plan.landed.files) if plan.landed else ()
+            files = tuple(shorten(file.path, draft.project) for file in plan.landed.files) if plan.landed else ()
             emit(Told(plan.told, f"Landed the draft: {counted(len(files), 'file')}. /undo takes it back."))
             self._announce(replace(status, files=files))
         elif decision.draft == "discard":
             await self._leave(discarding=True)
             told = f"The user discarded your draft, so your changes to these files are gone: {some(status.files)}."
-            emit(Told(told, f"Discarded the draft. smith drafts restore {draft.id} brings it back."))
+            emit(Told(whole_characters(told), f"Discarded the draft. smith drafts restore {draft.id} brings it back."))
             self._announce(replace(status, state="discarded"))
         elif decision.draft == "send_back":
             self._sent_back = plan.shown
@@ -230,7 +231,7 @@ class Drafting:
             message = message or "See what I dropped or rewrote, and go on from there."
         if message:
             self._withdrawn = True
-            self._agent.send(UserSaid(UserMessage(message)))
+            self._agent.send(UserSaid(UserMessage(whole_characters(message))))
 
     async def _send_back(self, draft: OpenDraft, plan: DraftPlan, decision: Decision) -> str:
         """The draft takes on what the user saw and shaped, merged with the project as that now is."""
@@ -250,7 +251,7 @@ class Drafting:
             lines.append(
                 f"{some(marked)} also changed in the project. Resolve the conflict markers that are now there."
             )
-        return "\n".join(lines)
+        return whole_characters("\n".join(lines))
 
     async def _tidy(self, draft: OpenDraft) -> None:
         """Nothing is left to review, so this is the only word that anyone gets of a commit."""
@@ -281,7 +282,8 @@ class Drafting:
             if discarding:
                 await asyncio.to_thread(draft.stored.discard)
             else:
-                await asyncio.to_thread(draft.remove_if_empty)
+                with contextlib.suppress(SmithError):  # one that cannot be read may hold work
+                    await asyncio.to_thread(draft.remove_if_empty)
 
         self._agent.context = replace(self._agent.context, workspace=Workspace(project, project))
         self._sent_back = None
@@ -295,7 +297,7 @@ class Drafting:
             text = (await self._load()).briefing(draft.stored.mechanism)
             text += f"\nThe draft already holds changes to {some(draft.files)}." * bool(draft.files)
             shown = f"Working in draft {draft.id} ({draft.stored.mechanism}). Nothing lands until you review it."
-            self._conversation.emit(Told(text, shown * (known != draft.id)))
+            self._conversation.emit(Told(whole_characters(text), shown * (known != draft.id)))
         elif known and not draft:
             self._conversation.emit(Told(_LEFT))
         else:

@@ -14,6 +14,7 @@ from smith_tui.model.decisions import Decision, DraftFacts, Frontend
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Event, Notice, Told, TurnEnded, UserSaid
 from smith_tui.model.messages import UserMessage, whole_characters
+from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import some
 from smith_tui.permissions.permissions import Permissions
 from smith_tui.plugins.drafts.draft import Draft
@@ -103,14 +104,12 @@ async def decide(paths: Paths, loaded: Loaded, draft: Draft, frontend: Frontend 
 def report(plan: DraftPlan, draft: Draft) -> None:
     """After a landing."""
     if plan.landed:
-        names = [
-            str(plan.gate.paths.folder.joinpath(file.path).relative_to(draft.project)) for file in plan.landed.files
-        ]
+        names = [shorten(file.path, draft.project) for file in plan.landed.files]
         say(f"Landed {counted(len(names), 'file')}: {some(names)}. To take that back: smith -c, then /undo.")
     for line in (*plan.notices, *plan.warnings):
         say(line)
-    if plan.found.ignored:
-        say(f"Ignored files stayed behind: {some(plan.found.ignored)}.")
+    if plan.ignored:
+        say(f"Ignored files stayed behind: {some(plan.ignored)}.")
     if not draft.changes():
         draft.remove()
 

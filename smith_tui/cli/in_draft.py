@@ -17,6 +17,7 @@ from smith_tui.gate import feedback
 from smith_tui.gate.draft_plan import DraftPlan
 from smith_tui.model.decisions import Decision, Frontend
 from smith_tui.model.errors import SmithError
+from smith_tui.model.messages import whole_characters
 from smith_tui.model.summaries import pending_draft, some
 from smith_tui.plugins.drafts.draft import Draft
 from smith_tui.settings.load import Loaded
@@ -30,7 +31,7 @@ _PASSED_ON = signal.SIGTERM, signal.SIGHUP
 
 
 def run(paths: Paths, loaded: Loaded, argv: Sequence[str]) -> int:
-    draft = drafts.drafts_of(paths, loaded).create(shlex.join(argv)[:200], "")
+    draft = drafts.drafts_of(paths, loaded).create(whole_characters(shlex.join(argv)[:200]), "")
     try:
         asyncio.run(draft.open())
         if draft.mechanism == "copy":

@@ -12,6 +12,7 @@ from smith_tui.model.changes import ChangeSet, FileChange, FileRecord, FolderRec
 from smith_tui.model.decisions import Decision, DraftFacts, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import Landed
+from smith_tui.model.messages import whole_characters
 from smith_tui.model.paths import shorten
 from smith_tui.model.summaries import some
 from smith_tui.workspace.commit import restore
@@ -20,6 +21,7 @@ from smith_tui.workspace.folders import NEW_FOLDER_MODE, mode_of, needed_folders
 from smith_tui.workspace.writing import missing_folders
 
 _MAX_NAMED = 20
+_MAX_UNGROUPED = 3
 GIT_STAYS = "Changes in .git never land, so what was committed or staged in the draft stays behind."
 
 
@@ -45,9 +47,17 @@ class DraftPlan(Plan):
     notices: list[str] = field(init=False, default_factory=list)
     _include: tuple[str, ...] = ()
 
+    @property
+    def ignored(self) -> dict[str, int]:
+        """How many ignored files stay behind, by folder or file."""
+        counts = self.found.ignored
+        return {name: sum(counts[entry] for entry in entries) for name, entries in _grouped(counts).items()}
+
     async def decide(self) -> Decision:
         while (decision := await self.gate.land(self)).include:
-            self._include, self.revised = (*self._include, *decision.include), True
+            groups = _grouped(self.found.ignored)
+            self._include += tuple(entry for name in decision.include for entry in groups.get(name, ()))
+            self.revised = True
         return decision
 
     async def propose(self, stale: Sequence[Path]) -> Proposal:
@@ -74,7 +84,7 @@ class DraftPlan(Plan):
             warnings=(*warnings, *self.warnings),
             steps=tuple(f"New empty folder: {name}" for name in found.made_folders),
             revised=self.revised,
-            draft=replace(self.facts, ignored=found.ignored),
+            draft=replace(self.facts, ignored=self.ignored),
         )
 
     def describe(self, changes: ChangeSet, files: tuple[FileRecord, ...]) -> Landed | None:
@@ -124,8 +134,8 @@ class DraftPlan(Plan):
         if conflicts := [name for name in self.found.conflicts if self.gate.paths.folder / name in committed.paths]:
             lines.append(f"{some(conflicts)} had also changed in the project, and may now hold conflict markers.")
         lines += self.warnings
-        lines += [f"These ignored files did not land: {some(self.found.ignored)}."] * bool(self.found.ignored)
-        return "\n".join(lines)
+        lines += [f"These ignored files did not land: {some(self.ignored)}."] * bool(self.found.ignored)
+        return whole_characters("\n".join(lines))
 
     def _denied(self, changes: Sequence[FileChange]) -> dict[Path, str]:
         judge = self.gate.permissions.rules.judge
@@ -136,6 +146,18 @@ class DraftPlan(Plan):
 
     def _name(self, path: Path) -> str:
         return shorten(path, self.gate.paths.folder)
+
+
+def _grouped(ignored: Collection[str]) -> dict[str, list[str]]:
+    """A build may leave a file beside each source file. Those go by the top folder that they are in."""
+    by_folder: dict[str, list[str]] = {}
+    for entry in ignored:
+        top, _, rest = entry.partition("/")
+        by_folder.setdefault(f"{top}/…" if rest else entry if entry.endswith("/") else "./…", []).append(entry)
+    groups: dict[str, list[str]] = {}
+    for name, entries in by_folder.items():
+        groups |= {name: entries} if len(entries) > _MAX_UNGROUPED else {entry: [entry] for entry in entries}
+    return groups
 
 
 def _without(paths: Collection[Path], changes: Sequence[FileChange]) -> list[FileChange]:

@@ -332,25 +332,29 @@ async def test_a_new_conversation_leaves_the_draft_pending(smith, project):
 
 
 async def test_a_deny_rule_holds_back_only_its_own_file(smith, project, configure_drafts):
-    configure_drafts('[permissions]\ndeny = ["edit(*.lock)"]')
+    configure_drafts('[permissions]\ndeny = ["edit(*.lock)", "bash(curl *)"]')
     smith.write({"install.sh": "echo 2 > deps.lock; echo 2 > f\n"})
-    async with drafting(project, write("other.lock"), bash("sh install.sh"), answers=[yes]) as bench:
+    async with drafting(
+        project, write("other.lock"), bash("# network\ncurl --version"), bash("sh install.sh"), answers=[yes]
+    ) as bench:
         await bench.say()
-    assert bench.results[0].startswith("Refused")
+    assert [result.startswith("Refused") for result in bench.results] == [True, True, False]
     assert "deps.lock cannot land" in bench.proposals[0].warnings[0]
     assert (smith.read("f"), smith.has("deps.lock"), bench.assistant.draft.files) == (b"2\n", False, ("deps.lock",))
 
 
 async def test_ignored_files_land_only_if_included(smith, project):
-    smith.write({".gitignore": "build/\ndist/\n"})
+    smith.write({".gitignore": "build/\n*.o\n"})
 
     def include(proposal):
-        assert proposal.draft.ignored == {"build/": 2, "dist/": 1}
-        return Decision(None, include=("dist/",))
+        assert proposal.draft.ignored == {"build/": 2, "src/…": 4}
+        return Decision(None, include=("src/…",))
 
-    async with drafting(project, bash("mkdir build dist; touch f build/{a,b} dist/c"), answers=[include, yes]) as bench:
+    async with drafting(
+        project, bash("mkdir build src; touch f build/{a,b} src/{1..4}.o"), answers=[include, yes]
+    ) as bench:
         await bench.say()
-    assert sorted(smith.tree()) == [".gitignore", "dist/c", "f"]
+    assert sorted(smith.tree()) == [".gitignore", "f", *(f"src/{n}.o" for n in "1234")]
 
 
 async def test_a_save_during_the_review_is_merged_into_a_new_one(smith, project):
@@ -374,6 +378,37 @@ async def test_a_commit_in_a_draft_is_not_passed_over_in_silence(smith, project)
         await bench.say()
     assert bench.notices.count(".git never land") == 1
     assert (".git never land" in said(bench.requests[-1]), bench.results[1].split()) == (True, ["first"])
+
+
+async def test_a_name_that_is_not_utf8_lands_and_the_conversation_goes_on(smith, project):
+    async with drafting(project, bash("touch $'caf\\xe9'"), answers=[yes]) as bench:
+        await bench.say()
+        await bench.say()
+    assert (os.listdir(os.fsencode(project)), bench.of("turn_ended")[1].outcome) == ([b"caf\xe9"], "done")
+
+
+async def test_a_project_that_is_moved_under_its_draft_loses_no_work(smith, project):
+    moved = project.with_name("moved")
+
+    def after_a_move(request):
+        project.rename(moved)
+        return write("g")
+
+    bench = await played(project, write("f"), after_a_move, mode="draft")
+    assert ("has been moved or deleted" in bench.results[1], project.exists()) == (True, False)
+    assert store(moved).find(bench.assistant.draft.id).changes().changes.paths == (moved / "f",)
+
+
+async def test_typing_asks_only_where_the_process_could_reach_beyond_the_draft(smith, project):
+    def session(line, number):
+        start = call("exec_command", cmd=line, tty=True, yield_time_ms=250)
+        return start, call("write_stdin", session_id=number, chars=f"touch f{number}; exit\n", yield_time_ms=30_000)
+
+    script = *session("sh", 1), *session("# network\nsh", 2)
+    async with drafting(project, *script, answers=[yes, no, no], dialect="codex") as bench:
+        await bench.say()
+    assert "not confined to the draft" in bench.proposals[1].why
+    assert (smith.tree(), bench.assistant.draft.files) == ({}, ("f1",))
 
 
 async def test_hooks_run_in_the_draft_unconfined(smith, project, home, configure_drafts):

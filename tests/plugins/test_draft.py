@@ -218,7 +218,7 @@ async def test_ignored_files_stay_behind_unless_included_tracked_or_written_by_a
     plant(draft.folder, {"local.toml": "1\n"})
     draft.note_changes(["local.toml"])
     assert sorted(after(draft)) == [".gitignore", "local.toml", "out/tracked"]
-    assert draft.changes().ignored == {"__pycache__/": 1, "a.toml": 1, "deps/": 1, "out/": 2}
+    assert draft.changes().ignored == {"a.toml": 1, "deps/": 1, "out/": 2}
     assert {"out/a", "out/b"} <= after(draft, include=["out/"]).keys()
 
 

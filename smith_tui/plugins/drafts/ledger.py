@@ -13,7 +13,7 @@ from smith_tui.plugins.drafts import files
 from smith_tui.plugins.drafts.changes import MAX_BYTES, Changes, merged
 from smith_tui.plugins.drafts.files import State
 from smith_tui.plugins.drafts.record import Saved
-from smith_tui.plugins.drafts.view import Scan, Skip, View, ignored_by
+from smith_tui.plugins.drafts.view import CACHES, Scan, Skip, View, ignored_by
 
 
 class Ledger:
@@ -45,7 +45,7 @@ class Ledger:
             written = [path for path in self._view.written_in(entry) if path not in paths]
             if entry in include or entry.removesuffix("/") in include:
                 paths.update(path for path in written if not {".git", ".smith"}.intersection(path.split("/")))
-            elif written:
+            elif written and not entry.endswith(CACHES):
                 ignored[entry] = len(written)
         self._reviewed = {}
 

@@ -22,8 +22,8 @@ _BRIEFING = """\
 You now work in a draft: a private view of the project, under the same paths. Your edits and commands run without \
 approval and change only the draft. When you end your turn the user reviews all of it, and sees which commands ran \
 after your last change, so run the tests last.
-- Changes to .git and .smith never land, so do not commit, stash or switch branches. Ignored files that commands \
-write, such as build output and installed packages, stay behind unless the user includes them.
+- Changes to .git and .smith never land, so leave commits, stashes and branches to the user. Ignored files that \
+commands write, such as build output and installed packages, stay behind unless the user includes them.
 - Commands can write only in the project and $TMPDIR, and cannot read credentials or denied files. A server that one \
 starts answers later ones on localhost.
 """

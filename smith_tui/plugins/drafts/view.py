@@ -13,7 +13,7 @@ from smith_tui.plugins.drafts.files import PARTIAL, State
 
 Skip = Callable[[str], bool]
 CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/")
-"""These count as ignored, whatever git says."""
+"""These count as ignored, whatever git says, and a review does not name them."""
 _IN_CACHE = re.compile(f"(?:^|/)(?:{'|'.join(map(re.escape, CACHES))})")
 
 
