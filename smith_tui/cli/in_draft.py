@@ -35,7 +35,8 @@ def run(paths: Paths, loaded: Loaded, argv: Sequence[str]) -> int:
     try:
         asyncio.run(draft.open())
         if draft.mechanism == "copy":
-            say(f"The program runs in a copy. What it writes to {paths.folder} by that path is not held back.")
+            caveat = f"The program runs in a copy. What it writes to {paths.folder} by that path is not held back."
+            say(f"{draft.notice} {caveat}".strip())
         status, was_ended = _run_program(draft, argv)
     finally:
         asyncio.run(draft.close())
@@ -80,6 +81,7 @@ def _run_program(draft: Draft, argv: Sequence[str]) -> tuple[int, bool]:
         say(f"smith: {argv[0]} cannot be run: {error.strerror}.")
         code = 127 if isinstance(error, FileNotFoundError) else 126
     finally:
+        del before[signal.SIGINT]  # a program is often ended by Ctrl+C twice, and the second must not end Smith
         for number, handler in before.items():
             signal.signal(number, handler)
     return code if code >= 0 else 128 - code, bool(ended)

@@ -131,6 +131,16 @@ def test_a_programs_work_outlives_smith_and_cannot_be_applied_while_it_runs(keyl
     assert eventually(lambda: [(each["state"], each["files"]) for each in pending(smith)] == [("ready", ["f"])])
 
 
+def test_ctrl_c_after_the_program_has_ended_does_not_cut_smith_short(keyless):
+    argv = [COMMAND, "draft", "--", "sh", "-c", "touch f; echo begun; exec cat"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(argv, cwd=keyless.project, env=keyless.env, **pipes) as running:
+        assert running.stdout.readline() == b"begun\n"
+        running.stdin.close()
+        assert eventually(lambda: running.send_signal(signal.SIGINT) or running.poll() is not None)
+        assert b"is pending" in running.stderr.read()
+
+
 PROGRAM = """\
 import os, signal
 for name in ("SIGINT", "SIGWINCH", "SIGCONT"):
