@@ -126,7 +126,7 @@ async def test_private_or_denied_output_reaches_no_file_and_no_request(smith, pr
     plant(project, {".env": f"{SECRET}\n" * 5000})
     with caplog.at_level(logging.DEBUG, "smith"):
         async with assistant(project) as bench:
-            await bench.parts.user_shell.run(text, private)
+            await bench.parts.user_shell.run(text, private, None)
             await bench.say()
     assert SECRET in bench.of("call_ended")[0].result.text
     assert SECRET not in said(bench.requests[0]) + caplog.text

@@ -1,6 +1,8 @@
 """A policy as arguments for bubblewrap."""
 
 import os
+import shlex
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -49,7 +51,24 @@ class Bubblewrap:
         # Folders made only to mount on would otherwise take writes, and lose them without a word.
         for place, before in mounts:
             options += ["--remount-ro", str(place)] if before[-1] == "--tmpfs" else []
-        return (*launch, "--bubblewrap", self.program, *options, "--")
+        return (*self._shortcut(policy, (*launch, "--bubblewrap", self.program)), *options, "--")
+
+    def _shortcut(self, policy: Policy, launch: tuple[str, ...]) -> tuple[str, ...]:
+        """Starting Python would double what a command costs, so nsenter does its work wherever it can.
+
+        It cannot for a command with a terminal, or one whose $PWD does not name its folder.
+        """
+        namespaces, bash = policy.namespaces, shutil.which("bash")
+        if policy.reserved or not (bash and namespaces and (nsenter := namespaces.nsenter(policy.network))):
+            return launch
+        quick = [*nsenter, self.program]
+        for name, value in policy.variables.items():
+            quick += ["--setenv", name, value] if value else ["--unsetenv", name]
+        script = (
+            f'if [ -t 0 ] || ! [ "$PWD" -ef . ]; then exec {shlex.join(launch)} "$@"; fi; '
+            f'exec {shlex.join(quick)} --chdir "${{PWD#{namespaces.root}}}" "$@"'
+        )
+        return bash, "--norc", "-pc", script, "bash"
 
     def _mounts(self, policy: Policy) -> Iterator[Mount]:
         """Of two for one place, the later counts."""
@@ -86,10 +105,10 @@ def _is_within(path: Path, folders: tuple[Path, ...]) -> bool:
 
 def _still_needed(readable: tuple[Path, ...]) -> list[Path]:
     """What programs need of the two folders that are replaced: a home, an environment, a name server."""
-    programs = [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
+    programs = [Path(entry) for entry in os.get_exec_path() if entry.startswith((f"{_TMP}/", f"{_RUN}/"))]
     paths = [Path.home(), *readable, *programs, *(path.parent for path in programs if path.name == "bin")]
     paths += [real("/etc/resolv.conf"), *(_RUN / name for name in _NEEDED_IN_RUN)]
-    inside = {path for path in paths if {_TMP, _RUN}.intersection(path.parents) and os.path.exists(path)}
+    inside = {path for path in paths if str(path).startswith((f"{_TMP}/", f"{_RUN}/")) and os.path.exists(path)}
     return sorted(path for path in inside if inside.isdisjoint(path.parents))
 
 

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import select
+import shutil
 import subprocess
 import sys
 import threading
@@ -40,7 +41,7 @@ class Namespaces:
         """With `proc`, commands also share their processes. The holder has `keep_open` until it has cleared up."""
         if sys.platform != "linux":
             raise OSError("only Linux has namespaces")
-        self.proc = proc
+        self.proc, self._nsenter = proc, shutil.which("nsenter")
         if proc:
             proc.mkdir(exist_ok=True)
         self._asking = threading.Lock()
@@ -66,6 +67,15 @@ class Namespaces:
     def entering(self, *kinds: str) -> tuple[str, ...]:
         """Arguments for `launch.py`: the user and mount namespaces, and these."""
         return "--enter", str(self._holder.pid), ",".join(("user", "mnt", *kinds))
+
+    def nsenter(self, network: bool) -> tuple[str, ...]:
+        """A prefix whose children are in all of them but, with `network`, that one. Empty if there is none."""
+        if not (self.proc and self._nsenter):
+            return ()
+        held = self.root.with_name("ns")
+        is_shared = os.path.samefile(held / "user", "/proc/self/ns/user")
+        kinds = [*([] if is_shared else ["-U", "--preserve-credentials"]), "-m", *([] if network else ["-n"])]
+        return self._nsenter, "-t", str(self._holder.pid), *kinds, f"-p{held}/pid_for_children", "-F", "--"
 
     def mount(self, *layers: Layer) -> None:
         """Each takes the place of an earlier one at its target."""

@@ -20,8 +20,9 @@ _KEY = re.compile(r".*_(API_KEY|API_TOKEN|O?AUTH_TOKEN)|AWS_(SECRET_ACCESS_KEY|S
 
 def secret_paths(own_folders: Sequence[Path]) -> list[Path]:
     """Of Smith's own files, skills and the saved output of commands stay readable. Blocking."""
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    paths = [*(Path.home() / name for name in _IN_HOME), *(config / name for name in _IN_CONFIG)]
+    home = Path.home()
+    config = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+    paths: list[str | Path] = [*(f"{home}/{name}" for name in _IN_HOME), *(f"{config}/{name}" for name in _IN_CONFIG)]
     if own_folders:
         settings, data, state = own_folders
         paths += [settings / "keys.json", settings / "config.toml", state]
