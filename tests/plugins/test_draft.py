@@ -540,3 +540,22 @@ async def test_git_works_in_a_submodule_and_leaves_the_real_one_alone(bench, pro
     assert await run(draft, f"git status -s; cd library; echo 2 > f; {GIT} commit -qam inner") == "(no output)"
     assert (after(draft), draft.changes().touched_git) == ({"library/f": b"2\n"}, True)
     assert tree(project, skip=()) == before
+
+
+async def test_a_file_whose_base_is_damaged_is_held_back_and_not_merged_wrongly(bench, project):
+    plant(project, {"f": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "echo 2 | tee f g")
+    (base,) = (draft.top / "bases").iterdir()
+    base.write_bytes(b"")
+    assert (after(draft), list(draft.changes().held_back)) == ({"g": b"2\n"}, ["f"])
+
+
+@pytest.mark.not_root
+async def test_what_a_command_made_unreadable_is_held_back_and_not_taken_for_deleted(bench, project):
+    plant(project, {"d/kept": "1\n", "f": "1\n"})
+    draft = await bench.open(project)
+    await run(draft, "echo 2 | tee f d/new g; chmod 0 f d")
+    assert (after(draft), sorted(draft.changes().held_back)) == ({"g": b"2\n"}, ["d/", "f"])
+    draft.remove()
+    assert not draft.top.exists()

@@ -4,6 +4,7 @@ import filecmp
 import os
 import stat
 import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,7 +75,7 @@ def is_changed(upper: Path, lower: Path) -> bool:
 def is_opaque(upper: Path) -> bool:
     """Whether the folder under this one was removed, and this one made in its place."""
     try:
-        return os.getxattr(upper, "user.overlay.opaque") == b"y"
+        return sys.platform == "linux" and os.getxattr(upper, "user.overlay.opaque") == b"y"
     except OSError:
         return False
 

@@ -138,6 +138,7 @@ class Draft:
                 self._confine(access)
                 if self._saved.record.mechanism:
                     self._ledger.note()
+                    self._saved.save()  # mounting forgets since when the project may have changed
                     self._mount()
                 else:
                     self._begin(access, abandoned)

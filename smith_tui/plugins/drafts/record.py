@@ -76,6 +76,8 @@ class Saved:
             data = (self._top / "bases" / base.digest).read_bytes() if data is None else data
         except OSError as error:
             return Unread(f"what it started from cannot be read: {error.strerror}", "")
+        if hashlib.sha256(data).hexdigest() != base.digest:  # as after a power cut
+            return Unread("what it started from is damaged", "")
         return FileState(data, base.mode, base.is_link)
 
     def set_base(self, path: str, state: State, write: bool) -> None:
