@@ -26,7 +26,7 @@ check: .venv/semantic ## Lint, types and the direction of imports
 	$(BIN)/lint-imports
 
 faults: .venv/ready ## The long run of the fault test
-	FAULT_SEEDS=1000 $(BIN)/pytest -n 6 tests/end_to_end/test_faults.py $(ARGS)
+	FAULT_SEEDS=1000 $(BIN)/pytest -n 6 tests/end_to_end/test_faults.py tests/end_to_end/test_draft_faults.py $(ARGS)
 
 counterparts: .venv/semantic ## Install the servers and the model that the plugins' tests use
 	$(PYTHON) -m venv .venv/counterparts

@@ -20,6 +20,8 @@ class Model:
         self._chance, self._numbers = random.Random(seed), itertools.count()
         self.offered = ()
         """The tokens of the latest reply."""
+        self.tokens = []
+        """Of all replies so far."""
         self.is_stashing = False
 
     def __call__(self, request):
@@ -57,6 +59,7 @@ class Model:
             {"status": chance.choice([400, 429, 500]), "headers": at_once},
             {"finish": "length"},
         )
+        self.tokens += tokens
         self.offered, self.is_stashing = tuple(tokens), "git stash" in str(reply.calls)
         return replace(reply, **chance.choice(faults)) if chance.random() < 0.25 else reply
 

@@ -39,6 +39,7 @@ def run_isolated(scenario: str, name: str, home: Path, options: argparse.Namespa
     command += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, __file__]
     command += ["--peers", str(options.peers), "--turns", str(options.turns), "--patience", str(options.patience)]
     command += ["--smith", options.smith] if options.smith else []
+    command += ["--baseline", options.baseline] if options.baseline else []
     done = subprocess.run([*command, "--inside", scenario, name, str(home)], capture_output=True, text=True)
     figures: Figures = json.loads(done.stdout) if done.returncode == 0 else {"error": done.stderr.strip()}
     return figures | {"other_load_percent": busy}
@@ -46,8 +47,9 @@ def run_isolated(scenario: str, name: str, home: Path, options: argparse.Namespa
 
 def table(results: dict[str, dict[str, list[Figures]]], names: Sequence[str]) -> str:
     """Medians as a Markdown table, followed by the first line of each failure."""
-    has_ratio = "smith" in names and "pi" in names
-    rows = [["median", *names, *["smith / pi"] * has_ratio], ["---"] * (len(names) + 1 + has_ratio)]
+    yardstick = "baseline" if "baseline" in names else "pi"
+    has_ratio = "smith" in names and yardstick in names
+    rows = [["median", *names, *[f"smith / {yardstick}"] * has_ratio], ["---"] * (len(names) + 1 + has_ratio)]
     failures = []
     for scenario, runs in results.items():
         keys = dict.fromkeys(key for name in names for run in runs[name] for key in run)
@@ -56,7 +58,7 @@ def table(results: dict[str, dict[str, list[Figures]]], names: Sequence[str]) ->
             medians = [statistics.median(value) if value else None for value in values]
             cells = ["-" if m is None else f"{m:.0f}" if abs(m) >= 100 else f"{m:.3g}" for m in medians]
             if has_ratio:
-                ours, theirs = (medians[names.index(name)] for name in ("smith", "pi"))
+                ours, theirs = (medians[names.index(name)] for name in ("smith", yardstick))
                 cells.append(f"{ours / theirs:.2f}" if ours is not None and theirs else "-")
             rows.append([f"{scenario} {key}", *cells])
         for name in names:
@@ -77,6 +79,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--peers", type=lambda path: Path(path).resolve(), required=True, help="folder the peers are installed in")
     add("--smith", metavar="CMD", help="command that starts Smith")
+    add("--baseline", metavar="PATH", type=os.path.abspath, help="another build of Smith, to compare with alone")
     add("--only", type=choice_of(list(peers.RECIPES)), help="programs, comma-separated; --smith always adds Smith")
     add("--scenario", type=choice_of(list(SCENARIOS)), default=list(SCENARIOS), help=",".join(SCENARIOS))
     add("--runs", type=int, help="runs per scenario (default: 9 for launch, 3 for tools, otherwise 1)")
@@ -97,7 +100,8 @@ def main() -> None:
         print(json.dumps(run_inside(options)))
         return
     names = ["smith"] if options.smith else []
-    names += [name for name in options.only or peers.RECIPES if name != "smith"]
+    others = options.only or [name for name in peers.RECIPES if (name == "baseline") == bool(options.baseline)]
+    names += [name for name in others if name != "smith"]
     results: dict[str, dict[str, list[Figures]]] = {}
     with tempfile.TemporaryDirectory(prefix="yardstick-") as root:
 

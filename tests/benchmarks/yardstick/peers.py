@@ -160,6 +160,7 @@ def _vibe(at: Place, venv: str) -> Launch:
 
 RECIPES: dict[str, Callable[[Place], Launch]] = {
     "smith": smith,
+    "baseline": smith,  # another build of Smith
     "pi": pi,
     "codex": codex,
     "opencode": opencode,

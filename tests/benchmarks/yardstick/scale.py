@@ -5,6 +5,7 @@ Each job is timed from the outside while keys are typed, and gives seconds, peak
 
 import argparse
 import contextlib
+import itertools
 import os
 import re
 import sys
@@ -14,7 +15,7 @@ import time
 from pathlib import Path
 
 from prose import markdown
-from trial import MB, Trial, ms
+from trial import MB, Trial, ms, until
 
 from rig.scripted_model import Reply
 from rig.smith import COMMAND, bash, call, edit, numbered
@@ -196,6 +197,27 @@ def picker(trial, conversations):
         return timed(terminal, lambda: began)
 
 
+def drafts(trial, count):
+    """Each has written a file, and streams 20 KB over 10 s. The last figure is the median echo, not the slowest."""
+
+    def answer(request):
+        if request.body["messages"][-1]["role"] != "tool":
+            return call("write", path=f"f{len(trial.requests)}", content="x\n")
+        return Reply(markdown(20_000, END), chunk=8, delay=1 / 250)
+
+    with trial.ready() as terminal:
+        trial.replies = (answer(trial.requests[-1]) for _ in itertools.count())
+        for number in range(count):
+            terminal.paste(f"/draft task {number}")
+            terminal.send("\r")
+            terminal.wait_for(f"{number + 1} working", PATIENCE)
+        began = time.monotonic()
+        until(lambda: len(trial.requests) > 2 * count, PATIENCE)
+        trial.note_echo(terminal, trial.type_keys(terminal, 40, 0.1))
+        terminal.wait_for(f"{count} waiting", PATIENCE)
+        return time.monotonic() - began, terminal.memory().pss / MB, trial.figures["key_p50_ms"]
+
+
 JOBS = {
     resume: (200, 2000),
     next_turn: (200, 2000),
@@ -209,6 +231,7 @@ JOBS = {
     command: (50_000, 500_000),
     rehearsal: (50, 50_000),
     picker: (100, 1000),
+    drafts: (1, 8),
 }
 
 if __name__ == "__main__":

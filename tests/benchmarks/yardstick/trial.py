@@ -41,7 +41,9 @@ class Trial:
         self.replies: Iterator[Reply] = iter(())
         self.requests: list[Request] = []  # the conversation's own; side requests are left out
         self.model = ScriptedModel(self._answer)
-        self.place = peers.Place(options.peers, home, self.model.url, options.smith or "")
+        self.place = peers.Place(
+            options.peers, home, self.model.url, (options.baseline if name == "baseline" else options.smith) or ""
+        )
         self.recipe, self.env = peers.prepare(name, self.place)
 
     def _answer(self, request: Request) -> Reply:
