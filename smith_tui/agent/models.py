@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -31,6 +32,8 @@ class Model:
     dialect: str = "pi"
     discover: bool = False
     """The server has yet to be asked for the model's id or its context window."""
+    paused_until: float = 0
+    """Once set, by the monotonic clock, a stream waits until then and lets other tasks run after each piece."""
 
     @property
     def id(self) -> str:
@@ -64,6 +67,8 @@ class Model:
                     reply = item
                 else:
                     show(item)
+                    if self.paused_until:
+                        await asyncio.sleep(self.paused_until - time.monotonic())
         if reply is None:
             raise ProviderError(f"{self.origin.provider} ended its stream without a reply.")
         if reply.usage.cost is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -101,6 +102,10 @@ class Assistant:
 
     def stop(self) -> None:
         self._parts.work.stop()
+
+    def give_way(self, seconds: float) -> None:
+        """Leave its stream unread for a moment, so that a key in another conversation echoes first."""
+        self._parts.agent.model.paused_until = time.monotonic() + seconds
 
     def next_mode(self) -> None:
         modes: list[Mode] = ["ask", "draft", "edits", "read-only"]

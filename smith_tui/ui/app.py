@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from smith_tui.assistant.assistant import Assistant
 
 _NARROW = 110
+_ECHO_SECONDS = 0.02
 
 
 class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
@@ -58,6 +59,13 @@ class SmithApp(ThemedApp[Literal["tour"]], inherit_bindings=False):
 
     def on_background_reported(self, background: BackgroundReported) -> None:
         self.themes.follow_background(background.light)
+
+    async def on_event(self, event: ui.Event) -> None:
+        if isinstance(event, ui.Key):
+            for view in self.views:
+                if view.assistant and not view.display:
+                    view.assistant.give_way(_ECHO_SECONDS)
+        await super().on_event(event)
 
     def on_key(self, event: ui.Key) -> None:
         if self.view.screen.is_active and actions.press(self.view, event):

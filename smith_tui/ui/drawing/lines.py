@@ -52,6 +52,9 @@ class LineView(Widget):
 
     def repaint(self) -> None:
         """Draw now, and send the terminal the rows that changed."""
+        if not self.visible:  # its conversation is in the background
+            self._stale = True
+            return
         if self._stale or self._frame_size != self.size:
             self.refresh()
             return
