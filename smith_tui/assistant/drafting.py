@@ -15,7 +15,7 @@ from smith_tui.assistant.work import Work
 from smith_tui.gate import feedback
 from smith_tui.gate.draft_plan import GIT_STAYS, DraftPlan
 from smith_tui.gate.timeline import uninterrupted
-from smith_tui.model.changes import ChangeSet, FileChange
+from smith_tui.model.changes import ChangeSet
 from smith_tui.model.decisions import Decision, DraftFacts, Proposal
 from smith_tui.model.errors import SmithError
 from smith_tui.model.events import (
@@ -37,6 +37,7 @@ from smith_tui.workspace.limits import counted
 from smith_tui.workspace.workspace import Workspace
 
 PLUGIN = "drafts"
+_ENDED = "Your earlier draft has ended. Of its changes, only those that you were told had landed are in the project.\n"
 _LEFT = "You are no longer in a draft. Changes and commands now reach the project itself, and may need approval."
 
 
@@ -240,10 +241,12 @@ class Drafting:
         conflicts = {draft.project / name for name in plan.found.conflicts}
         shown = plan.shown.changes
         redone = [one for one in shown if one.path in conflicts or wanted.get(one.path, one.before) != one.after]
-        await draft.settle([draft.name_of(change.path) for change in redone])
-        again = [FileChange(one.path, one.before, wanted[one.path]) for one in redone if one.path in wanted]
-        await draft.write(ChangeSet(tuple(again)))
         lines = ["The user sent your draft back. Nothing has landed, and you go on in the same draft."]
+        try:
+            await draft.take_on([replace(one, after=wanted.get(one.path, one.before)) for one in redone])
+        except SmithError as error:
+            self._conversation.emit(Notice(f"Your drops and edits are not in the draft. {error}", "warning"))
+            lines.append("What follows could not be written into the draft, so do it yourself.")
         lines += [
             note.replace("; the rest landed", "") for note in await asyncio.to_thread(plan.shaping, decision, kept)
         ]
@@ -294,12 +297,12 @@ class Drafting:
         """In a message at the end, since a change to the system prompt would cost the prompt cache."""
         draft, (known, is_remembered) = self.draft, self._known()
         if draft and (known != draft.id or not is_remembered):
-            text = (await self._load()).briefing(draft.stored.mechanism)
+            text = _ENDED * (known not in ("", draft.id)) + (await self._load()).briefing(draft.stored.mechanism)
             text += f"\nThe draft already holds changes to {some(draft.files)}." * bool(draft.files)
             shown = f"Working in draft {draft.id} ({draft.stored.mechanism}). Nothing lands until you review it."
             self._conversation.emit(Told(whole_characters(text), shown * (known != draft.id)))
         elif known and not draft:
-            self._conversation.emit(Told(_LEFT))
+            self._conversation.emit(Told(_ENDED + _LEFT))
         else:
             return
         self._conversation.emit(PluginEntry(PLUGIN, draft.id if draft else ""))

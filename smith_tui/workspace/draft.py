@@ -66,6 +66,7 @@ class StoredDraft(Protocol):
     def note_changes(self, by_tool: Iterable[str] = ()) -> None: ...
     def changes(self, include: Collection[str] = ()) -> DraftChanges: ...
     def settle(self, paths: Iterable[str]) -> None: ...
+    def rebase(self, bases: Mapping[str, FileState | None]) -> None: ...
     def discard(self) -> None: ...
     def remove(self) -> None: ...
 
@@ -163,6 +164,15 @@ class OpenDraft:
         async with self._one_at_a_time:
             await asyncio.to_thread(self.stored.settle, names)
             await asyncio.to_thread(self._catch_up)
+
+    async def take_on(self, changes: Sequence[FileChange]) -> None:
+        """Have these changes to the project replace what the draft holds of their files."""
+        now = await asyncio.to_thread(
+            lambda: [FileChange(one.path, self.state_of(one.path), one.after) for one in changes]
+        )
+        await self.write(ChangeSet(tuple(now)))
+        await asyncio.to_thread(self.stored.rebase, {self.name_of(one.path): one.before for one in changes})
+        await self.catch_up()
 
     async def close(self) -> None:
         self.is_open = False

@@ -261,6 +261,25 @@ async def test_sending_back_takes_the_users_edit_and_conflict_into_the_draft(smi
     assert smith.tree() == {"f": b"both\n", "g": b"edited\n"}
 
 
+async def test_a_file_that_is_dropped_as_the_draft_is_sent_back_leaves_it(smith, project):
+    smith.write({"b": "old\n"})
+
+    def send_back(proposal):
+        return Decision(None, draft="send_back", kept=ChangeSet(proposal.subject.changes[:1]))
+
+    script = bash("echo new | tee a b c"), Reply("done"), bash("ls; cat b")
+    async with drafting(project, *script, answers=[send_back, no]) as bench:
+        await bench.say()
+    assert (bench.results[1].split(), bench.assistant.draft.files) == (["a", "b", "old"], ("a",))
+
+
+async def test_the_model_learns_that_a_draft_was_dropped_between_runs(smith, project):
+    await played(project, write("f"), mode="draft")
+    store(project).find("").discard()
+    bench = await played(project, bash("ls"), mode="draft", resume="")
+    assert (bench.results[1], "earlier draft has ended" in said(bench.requests[0])) == ("(no output)", True)
+
+
 async def test_a_discarded_draft_can_be_restored_and_the_next_turn_starts_afresh(smith, project):
     async with drafting(project, write("f"), Reply("done"), bash("ls"), answers=[discard]) as bench:
         await bench.say()

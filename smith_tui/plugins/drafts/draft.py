@@ -6,13 +6,13 @@ import fcntl
 import os
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from smith_tui.api import Command, SmithError, ToolError
+from smith_tui.api import Command, FileState, SmithError, ToolError
 from smith_tui.plugins._confinement.namespaces import LAUNCH
 from smith_tui.plugins._confinement.repository import ask_git, repository_of
 from smith_tui.plugins._confinement.scratch import remove
@@ -290,6 +290,12 @@ class Draft:
             if self._saved.record.touched_git and not self._ledger.changes((), write=True):
                 self._view.reset_git(self._confinement.namespaces if self._confinement else None)
                 self._ledger.note()
+
+    def rebase(self, bases: Mapping[str, FileState | None]) -> None:
+        """The draft's versions of these files have been merged with these, so later merges start from there."""
+        with self._changing("updated"):
+            for path, base in bases.items():
+                self._saved.set_base(path, base, True)
 
     def rename(self, title: str, conversation: str) -> None:
         with self._changing("renamed"):
