@@ -71,11 +71,12 @@ class UnseenChanges:
             return False
         during = [run for run in self.runs if run.started <= changed <= run.ended]
         turn = self._turn()
-        if last_seen is None:
-            is_own = during and not any(path in run.missed for run in during)
-            return bool(turn) and changed > turn[0].at + 0.001 and not is_own  # the log rounds its times
         # The user may have saved during a long test run, so a command must be one that would change this file.
         meant = any(path.name in run.command or _FORMATTER.search(run.command) for run in during)
+        if last_seen is None:
+            looked_at = any(path.name in run.command for run in own if run.ended < changed)
+            is_own = during and (meant or not looked_at) and not any(path in run.missed for run in during)
+            return bool(turn) and changed > turn[0].at + 0.001 and not is_own  # the log rounds its times
         return not (meant and _after_commands(turn, path, last_seen) == digest(data))
 
     def missed_by(self, command: Command) -> set[Path]:

@@ -136,7 +136,7 @@ async def test_a_save_during_the_review_of_a_command_is_not_that_commands_work(p
     [
         [bash("sh change.sh")],
         [bash("touch f"), bash("sed -i.bak s/one/two/ f")],
-        [bash("echo f > .gitignore"), bash("sh change.sh")],
+        [bash("echo '?' > .gitignore"), bash("sh change.sh")],
         [edit("f", ("one", "two"))],
         [READ, bash("sed -i.bak s/one/two/ f")],
         [READ, bash("sh change.sh --format")],
@@ -146,6 +146,12 @@ async def test_the_models_own_change_is_not_in_the_way_of_a_write(project, befor
     plant(project, {"f": "one\n", "change.sh": "echo two > f\n"})
     await played(project, *before, WRITE)
     assert (project / "f").read_text() == "rewritten\n"
+
+
+async def test_a_save_during_a_test_run_survives_in_a_file_that_the_model_saw_through_a_command(project):
+    plant(project, {"notes": "one\n", "t.sh": "echo mine >> notes\n"})
+    await played(project, bash("cat notes"), bash("sh t.sh"), call("write", path="notes", content="rewritten\n"))
+    assert (project / "notes").read_text() == "one\nmine\n"
 
 
 async def test_a_command_does_not_hide_a_save_in_a_file_that_was_read(project):

@@ -18,7 +18,7 @@ from smith_tui.ui.composer.editor import Editor
 from smith_tui.ui.review.actions import editing
 from smith_tui.ui.review.actions.table import perform, submit
 from smith_tui.ui.review.rendering.hints import Hint, hints
-from smith_tui.ui.review.state.closed_reviews import ClosedReviews
+from smith_tui.ui.review.state.carry_over import ClosedReviews
 from smith_tui.ui.review.state.retyping import typed_into
 from smith_tui.ui.review.state.session import Passage, Session
 from smith_tui.ui.review.state.shortcuts import Keymap
