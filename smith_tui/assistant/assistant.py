@@ -35,11 +35,11 @@ class Assistant:
         self._parts = Parts(loaded, paths, frontend)
 
     def another(self, frontend: Frontend, mode: Mode | None = None) -> "Assistant":
-        """One for a further conversation, with this one's model and, unless another is given, its mode."""
+        """One for a further conversation, with this one's model and plugins and, unless one is given, its mode."""
         parts, model = self._parts, self._parts.agent.model
         settings = replace(parts.registry.settings, mode=mode or parts.mode)
         other = Assistant(replace(parts.loaded, settings=settings, warnings=()), parts.paths, frontend)
-        other._parts.inherited_model = model
+        other._parts.inherited_model, other._parts.given_plugins = model, parts.given_plugins
         return other
 
     async def open_saved(self, conversation: str) -> Opened:

@@ -100,6 +100,7 @@ class Parts:
         self._opening_draft = asyncio.Lock()
         self.user_shell = UserShell(self.conversation, self.gate)
         self.inherited_model: Model | None = None
+        self.given_plugins: Mapping[str, Callable[[Smith], None]] = {}
         self.templates: dict[str, Template] = {}
         self.processes = Processes(self.gate.timeline, paths.output, self.publish)
         nested = NestedAgents(self.agent, self.find_model, self.drafting.finish)
@@ -129,6 +130,7 @@ class Parts:
         if opened:
             await self._switch(opened)
         core = loading.Found("core", "built in", lambda: importlib.import_module("smith_tui.tools.core"))
+        self.given_plugins = extra = {**self.given_plugins, **extra}
         given = [loading.given(name, setup) for name, setup in {"providers": _add_presets, **extra}.items()]
         for plugin in (core, *given, *found):
             if not (plugin.origin == "bundled" and self._has(plugin.name)):  # another may have required it

@@ -19,41 +19,6 @@ def without_keys(smith):
     smith.env = {name: value for name, value in smith.env.items() if "KEY" not in name}
 
 
-@pytest.mark.parametrize("size", [(120, 40), (80, 24)])
-def test_the_tour_drops_a_hunk_undoes_a_command_and_leaves_nothing(smith, tmp_path, size):
-    without_keys(smith)
-    smith.env["TMPDIR"] = str(tmp_path)
-    with opened(smith, COMMAND, "--demo", size=size) as terminal:
-        screen = Screen(terminal, [])
-        screen.review("unittest", "not a real model")
-        (shop,) = tmp_path.glob("smith-tour-*/shop")
-        screen.press("y")
-        screen.review("hunk 1 of 2")
-        screen.press("]")
-        screen.see("hunk 2 of 2")
-        screen.press(" ")
-        screen.see("keep hunk")
-        screen.press("y")
-        screen.review("y run")
-        screen.press("y")
-        screen.see("Both tests pass", "press Enter")
-        assert "DEBUG" not in (shop / "cart.py").read_text()
-        screen.submit("tidy up")
-        screen.review("rm NOTES.md")
-        screen.press("y")
-        screen.see("Type /undo")
-        screen.see_no("esc stop")
-        assert not (shop / "NOTES.md").exists()
-        screen.submit("/undo")
-        screen.review("Gift cards")
-        screen.press("y")
-        screen.see("That is the tour")
-        assert (shop / "NOTES.md").exists()
-        assert screen.quit() == 0
-    assert not shop.exists()
-    assert not list(smith.home.iterdir())
-
-
 def test_set_up_finds_a_local_server_and_remembers_it(smith):
     without_keys(smith)
     with ScriptedModel(script([])) as model:

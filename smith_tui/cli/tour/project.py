@@ -75,7 +75,7 @@ def tour(theme: str | None) -> Iterator[Launch]:
         paths.folder.mkdir()
         for name, text in FILES.items():
             (paths.folder / name).write_text(text)
-        flags = {"provider": "tour", "model": MODEL, "mode": "ask", "dialect": "pi", "theme": theme}
+        flags = {"provider": "tour", "model": MODEL, "mode": "draft", "dialect": "pi", "theme": theme}
         path = os.environ.get("PATH", os.defpath)
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{path}"  # so that `python3` is there
         try:

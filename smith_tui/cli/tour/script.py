@@ -1,4 +1,4 @@
-"""What the tour's model says. It is a script, but it reads the real files and results to choose its next line."""
+"""What the tour's model says. It is a script, but it reads the real results to choose its next line."""
 
 import asyncio
 import json
@@ -7,16 +7,37 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from smith_tui.api import AssistantMessage, Event, Request, Smith, ToolCall, ToolResult, Usage, UserMessage
+from smith_tui.api import AssistantMessage, Command, Event, Request, Smith, ToolCall, ToolResult, Usage, UserMessage
 
 MODEL = "scripted tour, not a real model"
 PROMPT = "One of the cart's tests fails. Can you fix it?"
 _TEST = "python3 -m unittest -q"
-_FIX = {"oldText": "sum(price for", "newText": "sum(price * quantity for"}
+_TIDY = "rm NOTES.md"
+_BUG = "sum(price for"
+_FIX = {"oldText": _BUG, "newText": "sum(price * quantity for"}
 _TOTAL = "        return self.subtotal() - self.discount()"
 _DEBUG = {"oldText": _TOTAL, "newText": f'        print("DEBUG", self.items)\n{_TOTAL}'}
-_NEXT = "\n\n> **Tour:** commands can be undone too. Type `tidy up` and press Enter."
-_END = "That is the tour. /diff all reviews everything that changed, and ? lists every action. Ctrl+D quits."
+
+# What to do next. It is shown in a panel, since on a narrow screen a review covers the chat.
+_IN_DRAFT = "The model works in a draft, a private view of the project."
+_UNASKED = _IN_DRAFT, "It edits and runs the tests without asking. You review once, at the end."
+_ASKED = _IN_DRAFT, "Commands cannot be confined on this machine, so they still ask. Press y."
+_DROP = (
+    "Your files have not changed yet. Nobody asked for the debug print:",
+    "press ] to go to it, space to drop it, and y to land the rest.",
+)
+_LAND = ("Your files have not changed yet. Press y to land the draft.",)
+_ANOTHER = (
+    "It has landed. Drafts also work in the background: type /draft tidy up",
+    "Then type /drafts, and press Enter on it.",
+)
+_CARELESS = ("The notes are not stale, and n would discard this. Press y all the same.",)
+_UNDO = ("Anything that landed can be undone. Type /undo, read the diff and press y.",)
+_DISCARDED = ("Discarded, and your files never changed. Send any message to go on.",)
+_END = (
+    "That is the tour. In a project of your own, run: smith --mode draft",
+    "? lists every action, and Ctrl+D quits.",
+)
 
 Line = tuple[str, list[tuple[str, dict[str, Any]]]]
 """Words, and the calls that follow them."""
@@ -25,54 +46,55 @@ Line = tuple[str, list[tuple[str, dict[str, Any]]]]
 def setup(smith: Smith) -> None:
     async def stream(request: Request) -> AsyncIterator[str | ToolCall | Usage]:
         text, calls = _next_line(request, smith.folder)
+        if not calls:
+            smith.set_panel("Tour", _END)  # unless the turn leaves a draft to review
+        elif draft := smith.draft:
+            confined = await asyncio.to_thread(draft.stored.confine, Command(_TEST, smith.folder), False)
+            smith.set_panel("Tour", _UNASKED if confined else _ASKED)
         for word in re.findall(r"\S+\s*", text):
             yield word
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.04)
         for number, (name, arguments) in enumerate(calls):
             yield ToolCall(f"tour-{len(request.messages)}-{number}", name, json.dumps(arguments))
         yield Usage(cost=0)
 
-    def close_after_undo(event: Event) -> None:
+    def guide(event: Event) -> None:
         if event.type == "landed" and event.cause == "undo":
-            asyncio.get_running_loop().call_soon(smith.notify, _END)
+            smith.set_panel("Tour", _END)
+        elif event.type == "draft" and event.state == "discarded":
+            smith.set_panel("Tour", _DISCARDED)
+        elif event.type == "draft" and event.state == "landed":
+            smith.set_panel("Tour", _UNDO if "NOTES.md" in event.files else _ANOTHER)
+        elif event.type == "turn_ended" and (draft := smith.draft) and draft.files:
+            has_print = "DEBUG" in _text(draft.on_disk(smith.folder / "cart.py"))
+            smith.set_panel("Tour", _CARELESS if "NOTES.md" in draft.files else _DROP if has_print else _LAND)
 
     smith.add_stream("tour", stream, models=[MODEL])
-    smith.on_event(close_after_undo)
+    smith.on_event(guide)
 
 
-def _next_line(request: Request, folder: Path) -> Line:
-    last, cart = request.messages[-1], (folder / "cart.py").read_text() if (folder / "cart.py").exists() else ""
+def _next_line(request: Request, project: Path) -> Line:
+    last = request.messages[-1]
     calls = [call for message in request.messages if isinstance(message, AssistantMessage) for call in message.calls]
-    is_broken = _FIX["oldText"] in cart
-    if not calls:
-        opening = "I'll read the code and run the tests.\n\n> **Tour:** reads just run. A command waits: press `y`."
-        return opening, [
-            ("read", {"path": "cart.py"}),
-            ("read", {"path": "test_cart.py"}),
-            ("bash", {"command": _TEST}),
-        ]
-    if isinstance(last, UserMessage) and not is_broken:
-        if not (folder / "NOTES.md").exists() or any("NOTES.md" in call.arguments for call in calls[-1:]):
-            return f"I am only a script, and my lines have run out. {_END}", []
-        careless = "These notes look stale, so I'll remove them.\n\n> **Tour:** they are not. Press `y` all the same."
-        return careless, [("bash", {"command": "rm NOTES.md"})]
-    if isinstance(last, ToolResult) and "NOTES.md" in calls[-1].arguments:
-        if (folder / "NOTES.md").exists():
-            return f"Understood: the notes stay. Had that run, `/undo` would have brought them back.\n\n{_END}", []
-        return "Done.\n\n> **Tour:** Smith saw what the command changed. Type `/undo`, read the diff and press `y`.", []
-    if is_broken and isinstance(last, ToolResult) and last.name == "edit":
-        return "The fix did not land, so the test still fails. Send any message and I'll propose it again.", []
-    if is_broken:
+    if not isinstance(last, ToolResult):
+        wants_tidying = any(isinstance(each, UserMessage) and "tidy" in each.text for each in request.messages)
+        if not wants_tidying and _BUG in _text(project / "cart.py"):
+            look = [("bash", {"command": _TEST}), ("read", {"path": "test_cart.py"}), ("read", {"path": "cart.py"})]
+            return "I'll run the tests and read the code.", look
+        if (project / "NOTES.md").exists() and not any(_TIDY in call.arguments for call in calls):
+            return "These notes look stale, so I'll remove them.", [("bash", {"command": _TIDY})]
+        return "I am only a script, and my lines have run out.", []
+    if _TIDY in calls[-1].arguments:
+        return "Understood: the notes stay." if last.is_error else "I removed the notes.", []
+    if last.name == "read" and _BUG in last.text:
         return (
-            "`subtotal` ignores the quantity, so four cups cost as much as one. I'll fix that, and add a debug print."
-            "\n\n> **Tour:** nobody asked for that print. Press `]` to go to it, `space` to drop it, and `y` to apply"
-            " the rest.",
-            [("edit", {"path": "cart.py", "edits": [_FIX, *[_DEBUG] * ("DEBUG" not in cart)]})],
+            "`subtotal` ignores the quantity, so four cups cost as much as one. I'll fix that, and add a debug print.",
+            [("edit", {"path": "cart.py", "edits": [_FIX, *[_DEBUG] * ("DEBUG" not in last.text)]})],
         )
-    assert isinstance(last, ToolResult)
-    if last.name == "edit":
-        landed = "Both hunks landed." if "DEBUG" in cart else "You dropped the print, and Smith told me so."
-        return f"{landed} Now the tests again.", [("bash", {"command": _TEST})]
-    return (
-        "The change is in, but I could not confirm it with the tests." if last.is_error else "Both tests pass."
-    ) + _NEXT, []
+    if last.name != "bash":
+        return "Now the tests again.", [("bash", {"command": _TEST})]
+    return "I could not confirm the fix with the tests." if last.is_error else "Both tests pass.", []
+
+
+def _text(path: Path) -> str:
+    return path.read_text(errors="replace") if path.is_file() else ""
