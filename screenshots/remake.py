@@ -1,6 +1,10 @@
-"""Remake the pictures in this folder: the real app in a terminal, with a scripted model. Run: make screenshots"""
+"""Remake the pictures in this folder: the real app in a terminal, with a scripted model. Run: make screenshots
+
+With the names of scenes as arguments, it remakes only those.
+"""
 
 import contextlib
+import re
 import sys
 import tempfile
 import time
@@ -22,6 +26,8 @@ FIX = edit(
     ("    def total(self) -> int:\n", '    def total(self) -> int:\n        print("DEBUG", self.items)\n'),
 )
 RENAME = bash("sed -i 's/discount_percent/percent_off/' *.py && grep -c percent_off *.py")
+STEADY = {r"(?<=[Dd]raft )[0-9a-f]{6}\b": "3f9c2a", r"(?<=tests in )0\.\d{3}s": "0.001s"}
+"""What would differ each time, and what is drawn in its place."""
 
 
 def saying(text, *replies):
@@ -31,7 +37,10 @@ def saying(text, *replies):
 def saver(terminal, size):
     def save(name):
         time.sleep(0.5)  # syntax colours come last
-        Path(__file__).with_name(f"{name}.svg").write_text(picture(bytes(terminal.output), *size))
+        drawn = picture(bytes(terminal.output), *size)
+        for pattern, text in STEADY.items():
+            drawn = re.sub(pattern, text, drawn)
+        Path(__file__).with_name(f"{name}.svg").write_text(drawn)
 
     return save
 
@@ -99,6 +108,46 @@ def review():
         save("review")
 
 
+def draft():
+    look = saying("I'll run the tests and read the code.", bash(TESTS), call("read", path="cart.py"))
+    fix = edit("cart.py", ("sum(price for _,", "sum(price * quantity for _,"))
+    case = "    def test_empty(self):\n        self.assertEqual(Cart().total(), 0)\n\n    def test_quantity"
+    change = saying("`subtotal` ignores the **quantity**.", fix, edit("test_cart.py", ("    def test_quantity", case)))
+    replies = look, change, bash(TESTS), Reply("All three tests pass.", chunk=64)
+    with shop(*replies, mode="draft", size=(150, 36)) as (screen, save):
+        screen.review("hunk 1 of 2", "exit 0")
+        save("draft")
+
+
+def overview():
+    subtotal = edit("cart.py", ("sum(price for _,", "sum(price * quantity for _,"))
+    share = "self.subtotal() * self.discount_percent"
+    rounding = edit("cart.py", (f"{share} // 100", f"({share} + 50) // 100"))
+    notes = edit("NOTES.md", ("- Ask finance how to round discounts.\n", ""))
+    tasks = {
+        "How are prices stored?": [Reply("In cents.", chunk=64)],
+        "Fix the failing test": [subtotal, Reply("Fixed.")],
+        "Round discounts to the nearest cent": [together(rounding, notes), Reply("Done.")],
+        "Write a README": [Reply("The shop " * 999, delay=1)],
+    }
+
+    def answer(request):
+        messages = request.body["messages"]
+        replies = next(replies for task, replies in tasks.items() if task in str(messages[1]))
+        return replies[sum(message["role"] == "assistant" for message in messages)]
+
+    first, *others = tasks
+    with shop(*[answer] * 6, prompt=first, size=(120, 24)) as (screen, save):
+        screen.see("In cents.")
+        for task, status in zip(others, ("1 waiting", "2 waiting", "1 working"), strict=True):
+            screen.submit(f"/draft {task}")
+            screen.see(status)
+        screen.see_no("shows how far")
+        screen.submit("/drafts")
+        screen.see("Conversations and drafts")
+        save("drafts")
+
+
 def undo():
     replies = saying("These notes look stale.", bash("rm NOTES.md; sed -i /^$/d test_cart.py")), Reply("Done.")
     with shop(*replies, prompt="Tidy up.", mode="auto") as (screen, save):
@@ -144,5 +193,6 @@ def working_day():
 
 
 if __name__ == "__main__":
-    for scene in (set_up, first_run, review, undo, always, rehearsal, working_day):
-        scene()
+    for scene in (set_up, first_run, review, draft, overview, undo, always, rehearsal, working_day):
+        if scene.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            scene()
