@@ -222,6 +222,17 @@ async def test_ignored_files_stay_behind_unless_included_tracked_or_written_by_a
     assert {"out/a", "out/b"} <= after(draft, include=["out/"]).keys()
 
 
+@overlay_only
+async def test_deletions_among_ignored_files_are_counted_and_can_be_included(bench, project):
+    plant(
+        project, {".gitignore": "out/\nall/\n"} | dict.fromkeys(("all/a", "out/a", "out/d/b", "out/r/c", "out/k"), "")
+    )
+    draft = await bench.open(project)
+    await run(draft, "rm -r all out/{a,d,r}; mkdir out/r; touch out/r/new")
+    assert draft.changes().ignored == {"all/": 1, "out/": 4}
+    assert after(draft, include=["out/"]) == {"out/a": None, "out/d/b": None, "out/r/c": None, "out/r/new": b""}
+
+
 async def test_a_command_writes_nowhere_else_and_reads_no_secret(bench, project, home, monkeypatch):
     plant(home, {".ssh/id": "SECRET", ".config/smith/keys.json": "SECRET", ".cache/huggingface/token": "SECRET"})
     plant(home, {"notes": "readable ", ".cache/tool/entry": "cached "})

@@ -268,10 +268,7 @@ async def test_a_rehearsal_includes_ignored_files_but_no_cache_or_temporary_file
     script = bash("echo 1 > /tmp/earlier"), command, bash("ls /tmp/*er")
     bench = await boxed(project, *script, mode="ask", answers=[yes, rehearse, yes, yes])
     assert (sorted(tree(project)), bench.results[2]) == ([".gitignore", "out/a"], "/tmp/earlier\n")
-    assert bench.proposals[2].warnings == (
-        "Not included (caches): __pycache__/.",
-        "Not included: what it wrote in the temporary folder.",
-    )
+    assert bench.proposals[2].warnings == ("Not included: what it wrote in the temporary folder.",)
 
 
 def test_t_then_y_lands_the_kept_hunks_without_running_it_again(overlay, smith):

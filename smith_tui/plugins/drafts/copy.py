@@ -21,6 +21,7 @@ from smith_tui.plugins.drafts.view import Scan, Skip, ignored_by
 MAX_FILES = 200_000
 MAX_BYTES = 2 * 2**30
 """Of what is really copied. Clones take no room."""
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 class Copy:
@@ -72,11 +73,14 @@ class Copy:
             along = [*self._under(settings), *(self._under(aside.ignored) if clones else self._included(aside.ignored))]
             if not clones:
                 self._check_size([*followed, *along])
-            for path in (*followed, *along):
+            for path, outcome in files.copy_new(self._project, self.inside, dict.fromkeys((*followed, *along))):
                 if abandoned.is_set():
                     raise SmithError("Copying the project was stopped.")
-                if self._bring(path) and path in followed:
-                    self._stamps[path] = [followed[path], self._own_stamp(path)]
+                if isinstance(outcome, OSError):
+                    if outcome.errno in _DISK_FAULTS:
+                        raise outcome
+                elif path in followed:
+                    self._stamps[path] = [followed[path], outcome]
             for folder in {path.removesuffix("/").removesuffix(".git") for path in aside.private} - {""}:
                 if (inner := repository_of(self._project / folder)) and inner.top == self._project / folder:
                     copy_repository(inner, self.inside / folder, self.inside / folder)
@@ -210,16 +214,20 @@ class Copy:
             )
 
     def _clones(self, path: str) -> bool:
-        with suppress(OSError):
-            return files.mirror(self._project, self.inside, path)
-        return False
+        (trial := self._top / "trial").mkdir(exist_ok=True)
+        try:
+            return files.mirror(self._project, trial, path)
+        except OSError:
+            return False
+        finally:
+            remove(trial)
 
     def _bring(self, path: str) -> bool:
         """False if it cannot be read, or something of the draft's is in the way."""
         try:
             files.mirror(self._project, self.inside, path)
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
+            if error.errno in _DISK_FAULTS:
                 raise
             return False
         return True

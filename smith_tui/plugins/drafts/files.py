@@ -7,10 +7,11 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from smith_tui.api import FileState
@@ -121,7 +122,7 @@ def mirror(source: Path, target: Path, path: str) -> bool:
             with suppress(FileNotFoundError):
                 os.unlink(PARTIAL, dir_fd=folder)
             try:
-                cloned = _copy(origin, name, folder, found)
+                cloned = _copy(origin, name, folder, PARTIAL, found)
                 with suppress(FileNotFoundError, NotADirectoryError):
                     os.rmdir(name, dir_fd=folder)
                 os.replace(PARTIAL, name, src_dir_fd=folder, dst_dir_fd=folder)
@@ -140,6 +141,27 @@ def mirror(source: Path, target: Path, path: str) -> bool:
     return cloned
 
 
+def copy_new(source: Path, target: Path, paths: Iterable[str]) -> Iterator[tuple[str, str | OSError]]:
+    """Quicker than `mirror`, for paths that `target` lacks. Gives each with its new stamp, or with what failed."""
+    for folder, group in groupby(paths, lambda path: path[: path.rfind("/") + 1]):
+        with ExitStack() as opened:
+            ends: tuple[int, int] | None = None
+            for path in group:
+                try:
+                    ends = ends or (
+                        opened.enter_context(_parent(source, f"{folder}any"))[0],
+                        opened.enter_context(_parent(target, f"{folder}any", make=True))[0],
+                    )
+                    if name := path[len(folder) :]:
+                        found = os.lstat(name, dir_fd=ends[0])
+                        if not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
+                            continue
+                        _copy(ends[0], name, ends[1], name, found)
+                    yield path, stamp(os.lstat(name, dir_fd=ends[1])) if name else ""
+                except OSError as error:
+                    yield path, error
+
+
 def clone(source: int, target: int) -> bool:
     """Have two open files share their blocks, if the disk can do that."""
     with suppress(OSError):
@@ -147,15 +169,15 @@ def clone(source: int, target: int) -> bool:
     return False
 
 
-def _copy(origin: int, name: str, folder: int, found: os.stat_result) -> bool:
+def _copy(origin: int, name: str, folder: int, new_name: str, found: os.stat_result) -> bool:
     if stat.S_ISLNK(found.st_mode):
-        os.symlink(os.readlink(name, dir_fd=origin), PARTIAL, dir_fd=folder)
+        os.symlink(os.readlink(name, dir_fd=origin), new_name, dir_fd=folder)
         return False
-    if _MACOS and not _MACOS.clonefileat(origin, os.fsencode(name), folder, PARTIAL.encode(), _CLONE_NOFOLLOW):
+    if _MACOS and not _MACOS.clonefileat(origin, os.fsencode(name), folder, os.fsencode(new_name), _CLONE_NOFOLLOW):
         return True
     with (
-        open(name, "rb", opener=partial(_open, origin)) as old,
-        open(PARTIAL, "xb", opener=partial(_open, folder)) as new,
+        open(name, "rb", buffering=0, opener=partial(_open, origin)) as old,
+        open(new_name, "xb", opener=partial(_open, folder)) as new,
     ):
         if not (cloned := clone(old.fileno(), new.fileno())):
             shutil.copyfileobj(old, new)

@@ -127,14 +127,16 @@ class Overlay:
     def written_in(self, path: str) -> list[str]:
         if not path.endswith("/"):
             return [path]
-        found = (
-            {each for each, _ in files.walk(self._upper, path, lambda _: False)}
-            if files.is_folder(self._upper, path)
-            else set()
-        )
-        for folder in [path, *(each if each.endswith("/") else f"{each}/" for each in found)]:
-            if self._is_covered(f"{folder}-") and files.is_folder(self._project, folder):
-                found.discard(folder[:-1])
+        found, covering = set(), [path] if self._is_covered(f"{path}any") else []
+        for each, entry in files.walk(self._upper, path, lambda _: False) if files.is_folder(self._upper, path) else ():
+            if each.endswith("/"):
+                covering += [each] if is_opaque(Path(entry.path)) else []
+            elif _is_whiteout(entry) and files.is_folder(self._project, each):
+                covering.append(f"{each}/")
+            else:
+                found.add(each)
+        for folder in covering:
+            if files.is_folder(self._project, folder):
                 found.update(each for each, _ in files.walk(self._project, folder, lambda _: False))
         return [each for each in found if not each.endswith("/")]
 

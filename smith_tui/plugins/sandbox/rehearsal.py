@@ -18,7 +18,6 @@ from smith_tui.plugins.drafts.diagnosis import try_overlay
 from smith_tui.plugins.drafts.draft import Draft
 from smith_tui.plugins.drafts.options import Options
 from smith_tui.plugins.drafts.store import Drafts
-from smith_tui.plugins.drafts.view import CACHES
 
 _QUIRKS = {
     "Invalid cross-device link": "In a rehearsal only mv can rename a folder that was there before.",
@@ -80,7 +79,7 @@ def find_stage(mechanism: Mechanism, folder: Path, data_folder: Path) -> Stage |
 def _outcome(draft: Draft, answer: Answer, temporary_layer: Path | None) -> Rehearsal:
     """Ignored files are part of what the command would do, so only caches stay behind."""
     found = draft.changes()
-    wanted = {name: count for name, count in found.ignored.items() if not name.endswith(CACHES)}
+    wanted = found.ignored
     if wanted and sum(wanted.values()) <= MAX_FILES:
         found = draft.changes(wanted)
     if sum(wanted.values()) > MAX_FILES or TOO_MUCH in found.held_back.values():
@@ -90,7 +89,6 @@ def _outcome(draft: Draft, answer: Answer, temporary_layer: Path | None) -> Rehe
         raise SmithError(f"{_listed(found.conflicts)} changed on disk meanwhile. Run it again.")
     emptied = {folder for change in found.changes.changes if not change.after for folder in change.path.parents}
     left_out = {
-        "caches": list(found.ignored),
         "empty folders": list(found.made_folders),
         "removal of empty folders": [name for name in found.removed_folders if draft.project / name not in emptied],
     }
