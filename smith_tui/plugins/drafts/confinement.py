@@ -28,6 +28,8 @@ class Access:
     """Providers' keys, beside those whose names show what they are."""
     hidden: Hidden | None = None
     """It remembers where denied files are, so drafts that share one need not each search the project."""
+    mechanism: Mechanism | None = None
+    """One that is known to work, which saves trying."""
     temporary: Path | None = None
     """A temporary folder to use in place of the draft's own."""
     temporary_layer: Path | None = None
@@ -47,7 +49,7 @@ class Confinement:
         self.no_sandbox = self.no_namespaces = ""
         """Why there is none."""
         try:
-            self.mechanism, _ = choose(scratch)
+            self.mechanism = replace(access.mechanism, scratch=scratch) if access.mechanism else choose(scratch)[0]
         except ToolError as error:
             self.no_sandbox = str(error)
         try:

@@ -31,8 +31,7 @@ class Stage:
 
     folder: Path
     place: Path
-    temporary: Path
-    """The sandbox's temporary folder."""
+    sandbox: Bubblewrap
 
     async def rehearse(
         self, smith: Smith, hidden: Hidden, command: Command, progress: Progress, keep_temporary: bool
@@ -43,7 +42,7 @@ class Stage:
             top = Path(await asyncio.to_thread(tempfile.mkdtemp, prefix="smith-rehearsal-", dir=self.place))
             store = Drafts(top / "drafts", self.folder, Options(mechanism="overlay"), durable=False)
             draft, layer = await asyncio.to_thread(store.create, "", ""), None if keep_temporary else top / "tmp"
-            await draft.open(Access(smith, hidden=hidden, temporary=self.temporary, temporary_layer=layer))
+            await draft.open(Access(smith, (), hidden, self.sandbox, self.sandbox.scratch.temporary, layer))
             if not (confined := await asyncio.to_thread(draft.confine, command)):
                 raise SmithError(draft.why_unconfined)
             answer = await smith.run_command(confined, progress, tracked=False)
@@ -72,7 +71,7 @@ def find_stage(mechanism: Mechanism, folder: Path, data_folder: Path) -> Stage |
         finally:
             remove(top)
         if not why:
-            return Stage(folder, place, mechanism.scratch.temporary)
+            return Stage(folder, place, mechanism)
     return why
 
 
