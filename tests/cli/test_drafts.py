@@ -144,7 +144,7 @@ def test_ctrl_c_after_the_program_has_ended_does_not_cut_smith_short(keyless):
 PROGRAM = """\
 import os, signal
 for name in ("SIGINT", "SIGWINCH", "SIGCONT"):
-    signal.signal(getattr(signal, name), lambda *_, name=name: print("heard", name, flush=True))
+    signal.signal(getattr(signal, name), lambda *_, name=name: os.write(1, f"heard {name}\\n".encode()))
 print("waiting", flush=True)
 open("f", "w").write(input() + "\\n")
 """
@@ -167,7 +167,7 @@ def test_keys_and_resizing_reach_the_program_and_its_review_prints_the_comments(
         screen.press("fg\r")
         screen.see("heard SIGCONT")
         screen.press("typed_text\r")
-        screen.review("n discard")
+        screen.review("n discard", "typed_text")
         assert ("send back" in screen.text, smith.tree()) == (False, {})
         screen.press("c")
         screen.see("Comment on")

@@ -37,12 +37,18 @@ def holds(value, part):
     return all(holds(*pair) for pair in zip(value, part, strict=True)) if isinstance(part, list) else value == part
 
 
-async def test_format_1_opens_whole_and_goes_on(project):
-    entries, damaged = log.read(SAMPLE)
-    lines = SAMPLE.read_bytes().splitlines()[1:]
-    assert not damaged
-    assert holds([json.loads(to_line(entry)) for entry in entries], [json.loads(line) for line in lines])
-    assert len({type(entry.event) for entry in entries}) == len(get_args(Saved))
+def test_the_samples_open_whole_and_hold_every_kind_of_event():
+    kinds = set()
+    for sample in SAMPLE.parent.glob("conversation-*.jsonl"):
+        entries, damaged = log.read(sample)
+        lines = sample.read_bytes().splitlines()[1:]
+        assert not damaged
+        assert holds([json.loads(to_line(entry)) for entry in entries], [json.loads(line) for line in lines])
+        kinds |= {type(entry.event) for entry in entries}
+    assert kinds == set(get_args(Saved))
+
+
+async def test_a_conversation_of_format_1_goes_on(project):
     Paths.of(project).conversations.mkdir(parents=True)
     shutil.copy(SAMPLE, Paths.of(project).conversations)
     async with assistant(project, resume="Greeting") as bench:

@@ -16,7 +16,7 @@ async def test_entries_of_format_1_are_taken_up(smith, project):
     smith.configure(f'plugins = ["todo", "plan"]\ndialect = "claude"\n[mcp.s]\n{server}\n')
     (folder := Paths.of(project).conversations).mkdir(parents=True)
     shutil.copy(TESTS / "formats/plugin-entries-1.jsonl", folder)
-    bench = await played(project, call("TaskGet", taskId="2"), resume="", answers=[])
+    bench = await played(project, call("TaskGet", taskId="2"), resume="plugin-entries", answers=[])
     assert bench.results == ['#2 [in_progress] Fix (main)\nAll of it\n{"size": 1}']
     assert bench.panels["todo"] == "To do · 1 of 2 done\n✓ Read\n▸ Fixing"
     assert bench.status["plan"] == "planning"

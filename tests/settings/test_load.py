@@ -109,7 +109,7 @@ def test_variables_are_converted_and_checked(paths, monkeypatch):
         ('[permissions]\ndeny = "read(.env)"', 2, "a list"),
         ("[[permissions]]", 1, "a table"),
         ('[permissions]\ndeny = [\n  "bash(rm *)",\n  "bash(rm *",\n]', 4, "not a valid rule"),
-        ('mode = "yolo"', 1, '"ask", "edits", "auto", "read-only"'),
+        ('mode = "yolo"', 1, '"ask", "draft", "edits", "auto", "read-only"'),
         ('notify = "no"', 1, "true or false"),
         *((f"context_window = {value}", 1, "whole number above 0") for value in ("0", "true", "1.5", '"8k"')),
         *((f"idle_timeout = {value}", 1, "number above 0") for value in ("nan", "inf", "-1")),

@@ -146,8 +146,13 @@ def test_sent_rows_reach_the_terminal_at_the_widgets_place(smith):
     with Terminal([sys.executable, "-c", SENDS], smith.project, smith.env) as terminal:
         screen = Screen(terminal, [])
         screen.see("ready")
-        screen.press("x")
-        assert eventually(lambda: screen.text.split("\n")[2:4] == ["    ready", "    sent"]), screen.text
+
+        def sent():
+            # A repaint that Textual still owes from its start may cover the row, so the key is pressed again.
+            screen.press("x")
+            return screen.text.split("\n")[2:4] == ["    ready", "    sent"]
+
+        assert eventually(sent), screen.text
 
 
 async def test_no_rows_are_sent_during_a_batch_or_to_a_clipped_widget():

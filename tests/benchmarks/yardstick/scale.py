@@ -244,7 +244,5 @@ if __name__ == "__main__":
                 trial = Trial("smith", Path(home).resolve(), options)
                 with trial.model:
                     seconds, peak, key = job(trial, size)
-                print(
-                    f"| {job.__name__} | {size:,} | {seconds:.2f} | {peak:.0f} | {'' if key is None else round(key)} |",
-                    flush=True,
-                )
+                echo = "" if key is None else f"{key:.1f}"
+                print(f"| {job.__name__} | {size:,} | {seconds:.2f} | {peak:.0f} | {echo} |", flush=True)

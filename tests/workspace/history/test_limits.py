@@ -162,8 +162,9 @@ async def test_content_past_the_age_limit_goes_but_the_project_stays_covered(pro
     plant(project, {"a": "old\n", "b": "untouched\n"})
     turns = open_turns()
     await turns.run("echo new > a")
+    await turns.close()
     change_store(store, f"UPDATE items SET used = {time.time() - 31 * 86_400}")
-    await turns.restart()
+    await turns.resume()
     await turns.run("true")
     with pytest.raises(SmithError, match="Cannot restore a: the undo history has no copy"):
         await turns.undo()
@@ -177,6 +178,7 @@ async def test_copies_that_another_instance_pruned_are_made_again(project, open_
     plant(project, {"a": "1"})
     turns = open_turns()
     await turns.run("true")
+    await turns.history.run(int)  # its own pruning is over
     change_store(store, "UPDATE items SET used = 0")
     store.prune()
     assert store.get(digest(b"1")) is None
