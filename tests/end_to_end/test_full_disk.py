@@ -59,7 +59,7 @@ def test_undo_that_does_not_fit_changes_nothing_and_lands_once_there_is_room(dis
         screen.see("over")
         after = smith.tree()
         disk.fill()
-        undo(screen, "No space left")
+        undo(screen, "device.")  # one word of "No space left on device.", which may be wrapped
         assert smith.tree() == after
         disk.make_room()
         undo(screen)
